@@ -1,0 +1,41 @@
+"""Plays and judges the games of online learning."""
+
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from arena.engine.match import Match, play
+    from arena.engine.program import IllegalMove
+    from arena.engine.verdicts import Status, Verdict
+    from protocols import ArenaError, compiled
+
+__all__ = ["ArenaError", "IllegalMove", "Match", "Status", "Verdict", "compiled", "play"]
+
+# Loaded on first use, so that `arena --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "arena.engine.match": ("Match", "play"),
+    "arena.engine.program": ("IllegalMove",),
+    "arena.engine.verdicts": ("Status", "Verdict"),
+    "protocols": ("ArenaError", "compiled"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            _refuse_shadows()
+            globals()[name] = getattr(importlib.import_module(module), name)
+            return globals()[name]
+    raise AttributeError(f"module 'arena' has no attribute '{name}'")
+
+
+def _refuse_shadows() -> None:
+    for package in ("players", "protocols"):
+        found = importlib.util.find_spec(package)
+        if found and not found.submodule_search_locations:
+            raise ImportError(f"{found.origin} hides arena's package '{package}'. Rename the file.")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Plays a protocol: seats the players, schedules their steps, runs them and keeps the score."""

@@ -1,0 +1,168 @@
+"""Records the rounds of a match, and condenses them into curves and verdicts."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arena.engine.schedule import Account, Schedule
+from arena.engine.steps import Slot
+from arena.engine.verdicts import Watch
+from protocols.errors import ArenaError
+from protocols.spec import Protocol
+
+MOST_BYTES = 4 * 2**30
+CURVE_POINTS = 1000
+#: A chunk is the rounds that are judged at once. It should stay in the processor's cache.
+_CHUNK_ROUNDS, _CHUNK_CELLS = 2**13, 2**20
+
+
+class Tape:
+    """The rows of one slot: all of them, or only those of the current chunk."""
+
+    def __init__(self, slot: Slot, rows: int, whole: bool) -> None:
+        self.slot, self.whole, self.written = slot, whole, 0
+        self._rows = np.empty((rows, *slot.space.shape))
+        self._address = self._rows.ctypes.data
+
+    def target(self, played: int, judged: int) -> int:
+        """The address of the next row."""
+        return self._address + (played if self.whole else played - judged) * self._rows.strides[0]
+
+    def rows(self, first: int, last: int) -> np.ndarray:
+        """Rounds `first` + 1 to `last`, read-only."""
+        rows = self._rows[first:last] if self.whole else self._rows[: last - first]
+        if self.slot.space.discrete:
+            rows = rows.astype(np.int64)
+        rows.flags.writeable = False
+        return rows
+
+    def __getstate__(self) -> Any:
+        return self.slot, len(self._rows), self.whole, self._rows[: self.written]
+
+    def __setstate__(self, state: Any) -> None:
+        *arguments, rows = state
+        self.__init__(*arguments)  # type: ignore[misc]
+        self._rows[: len(rows)], self.written = rows, len(rows)
+
+
+class Book:
+    """One score's running results."""
+
+    def __init__(self, account: Account, schedule: Schedule, game: Protocol, rounds: int) -> None:
+        self.score, self.totals, seat = account.score, account.totals, account.score.seat
+        #: What its theorems may ask for.
+        self.slots = {
+            **schedule.slots,
+            **{word: schedule.slots[name] for word, name in game.aliases.get(seat, {}).items()},
+            **account.totals,
+        }
+        known = {**self.slots, "comparator": None}
+        self.watches = [Watch(theorem, known, rounds) for theorem in account.theorems]
+        #: The histories that a comparator found in hindsight asks for.
+        self.histories: dict[str, Slot] = {}
+        if "comparator" not in self.totals:
+            asked = game.inputs(self.score.comparator.at_horizon, seat)
+            self.histories = {word: schedule.slots[name] for word, name in asked.items()}
+        wanted = set(self.totals).union(*(watch.needs for watch in self.watches))
+        self.watched = {word: slot for word, slot in self.slots.items() if word in wanted}
+        self.final = dict.fromkeys(self.totals, 0.0)
+        self.curves: dict[str, list[np.ndarray]] = {name: [] for name in self.totals}
+        self.largest_regret = -math.inf
+        self.hindsight = {0: 0.0}
+
+
+class Ledger:
+    def __init__(self, schedule: Schedule, game: Protocol, rounds: int, keep: str) -> None:
+        self.rounds, self.judged = rounds, 0
+        self.keep_moves = keep_moves = keep != "curves"
+        self.books = [Book(account, schedule, game, rounds) for account in schedule.accounts]
+        whole = [slot for book in self.books for slot in book.histories.values()]
+        watched = [slot for book in self.books for slot in book.watched.values()]
+        if keep_moves:
+            whole += schedule.slots.values() if keep == "all" else schedule.essential
+            whole += [slot for book in self.books for slot in book.totals.values()]
+        size = 8 * rounds * sum(slot.cells.size for slot in set(whole))
+        if size > MOST_BYTES:
+            raise ArenaError(
+                f"The transcript of {rounds:,} rounds would take {size / 2**30:,.1f} GiB, and the "
+                f"limit is {MOST_BYTES // 2**30}. Play fewer rounds"
+                + (', or pass keep="curves".' if keep_moves else ".")
+            )
+        cells = sum(slot.cells.size for slot in set(watched))
+        self.chunk = min(rounds, _CHUNK_ROUNDS, max(1, _CHUNK_CELLS // cells))
+        self.tapes = {slot: Tape(slot, rounds, whole=True) for slot in dict.fromkeys(whole)}
+        for slot in watched:
+            if slot not in self.tapes:
+                self.tapes[slot] = Tape(slot, self.chunk, whole=False)
+        #: The rounds at which curves are kept, unless that is every round.
+        self._marks = None
+        if not keep_moves and rounds > CURVE_POINTS:
+            self._marks = np.unique(np.linspace(1, rounds, CURVE_POINTS).round().astype(np.int64))
+
+    def curve_rounds(self) -> np.ndarray:
+        if self._marks is None:
+            return np.arange(1, self.judged + 1)
+        return self._marks[self._marks <= self.judged]
+
+    def targets(self, played: int) -> list[int]:
+        return [tape.target(played, self.judged) for tape in self.tapes.values()]
+
+    def is_whole(self, slot: Slot) -> bool:
+        return slot in self.tapes and self.tapes[slot].whole
+
+    def history(self, slot: Slot, last: int) -> np.ndarray:
+        return self.tapes[slot].rows(0, last)
+
+    def comparator_at(self, book: Book, t: int) -> float:
+        """The loss, after round `t`, of a comparator that is found in hindsight."""
+        if t not in book.hindsight:
+            histories = {word: self.history(slot, t) for word, slot in book.histories.items()}
+            book.hindsight[t] = float(book.score.comparator.at_horizon(**histories))
+        return book.hindsight[t]
+
+    def judge(self, played: int) -> None:
+        """Take in the rounds played since the last call."""
+        first, self.judged = self.judged, played
+        if played == first:
+            return
+        t = np.arange(first + 1.0, played + 1)
+        picked: Any = slice(None)
+        if self._marks is not None:
+            picked = (
+                self._marks[slice(*self._marks.searchsorted([first, played], "right"))] - first - 1
+            )
+        for tape in self.tapes.values():
+            tape.written = played if tape.whole else 0
+        for book in self.books:
+            values = {w: self.tapes[slot].rows(first, played) for w, slot in book.watched.items()}
+            self._add_to_curves(book, values, t, picked)
+            if book.histories and book.watches:
+                values["comparator"] = np.full(len(t), np.nan)  # NaN: not checked in that round
+                if played == self.rounds:
+                    values["comparator"][-1] = self.comparator_at(book, played)
+            for watch in book.watches:
+                watch.follow({**values, "t": t}, picked)
+
+    def _add_to_curves(
+        self, book: Book, values: dict[str, Any], t: np.ndarray, picked: Any
+    ) -> None:
+        for name, slot in book.totals.items():
+            book.final[name] = float(values[name][-1])
+            if math.isnan(book.final[name]):
+                raise ArenaError(
+                    f"The {name.replace('_', ' ')} of '{book.score.name}' is NaN in round "
+                    f"{int(t[np.isnan(values[name]).argmax()])}. "
+                    "Give it a value for all legal moves."
+                )
+            if not self.tapes[slot].whole:
+                book.curves[name].append(values[name][picked].copy())
+        if not book.histories:
+            with np.errstate(invalid="ignore"):  # inf − inf
+                largest = np.fmax.reduce(values["loss"] - values["comparator"])
+            book.largest_regret = float(np.fmax(book.largest_regret, largest))
+
+    def curve(self, book: Book, name: str) -> np.ndarray:
+        if self.keep_moves:
+            return self.history(book.totals[name], self.judged)
+        return np.concatenate([np.empty(0), *book.curves[name]])

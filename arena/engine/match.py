@@ -1,0 +1,212 @@
+"""A match: played at once by `play`, or stepped, forked and pickled."""
+
+import pickle
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.engine.copying import clone, dumps
+from arena.engine.ledger import Book, Ledger
+from arena.engine.program import Program
+from arena.engine.rederive import rederive
+from arena.engine.results import Result
+from arena.engine.schedule import fill_seats, plan
+from arena.engine.seating import label_of
+from players.natures.replay import recorded_rounds
+from protocols.errors import ArenaError, one_of, shown, suggestion, whole
+from protocols.spec import Protocol
+
+if TYPE_CHECKING:
+    import pandas
+
+MOST_ROUNDS = 10**12
+
+
+class Match(Result):
+    """A match that has been set up. Its results are the learner's, over the rounds played so far.
+
+    Each seat is a keyword. `rounds` may be left out if a player replays recorded moves.
+    keep="curves" drops the moves, so that memory stays flat, and keep="all" adds those of the
+    rules inside wrappers. engine="python" runs players and scoring uncompiled, for a debugger.
+    """
+
+    def __init__(
+        self,
+        game: Protocol,
+        rounds: int | None = None,
+        *,
+        seed: int | Sequence[int] = 0,
+        keep: str = "moves",
+        engine: str = "compiled",
+        **seats: Any,
+    ) -> None:
+        if not isinstance(game, Protocol):
+            raise ArenaError(
+                f"A game is a Protocol, such as protocols.allocation(2), not {shown(game)}."
+            )
+        one_of("keep", keep, "moves", "curves", "all")
+        one_of("engine", engine, "compiled", "python")
+        entrants = fill_seats(game, seats)
+        self.game, self.seed, self.rounds = game, seed, horizon(game, rounds, entrants)
+        #: The number of rounds played so far.
+        self.t = 0
+        self._labels = {seat: label_of(player) for seat, player in entrants.items()}
+        parts = seed if isinstance(seed, tuple | list) else [seed]
+        entropy = [whole("seed", part, 0, 2**128) for part in parts]
+        self._schedule = plan(game, entrants, self.rounds, entropy)
+        self._ledger = Ledger(self._schedule, game, self.rounds, keep)
+        self._compile = engine == "compiled"
+        self._program: Program | None = None
+        self._failed = self._players_shown = False
+        self._columns: dict[str, np.ndarray] = {}
+
+    def step(self, rounds: int = 1) -> "Match":
+        """Play more rounds. An exception carries the match, as far as it got, as `.match`."""
+        if self._failed:
+            raise ArenaError(f"The match broke off in round {self.t + 1}. Start a new one.")
+        stop = self.t + whole("rounds", rounds, 0, MOST_ROUNDS)
+        if stop > self.rounds:
+            raise ArenaError(f"The match has {self.rounds - self.t} rounds left, not {rounds}.")
+        ledger = self._ledger
+        program = self._program = self._program or Program(
+            self._schedule.steps, self._schedule.clock, list(ledger.tapes), self.t, self._compile
+        )
+        try:
+            while self.t < stop:
+                full = min(ledger.judged + ledger.chunk, self.rounds)
+                program.run(min(stop, full), ledger.targets(self.t))
+                self.t = program.played
+                if self.t == full:
+                    ledger.judge(self.t)
+        except BaseException as error:
+            self.t, self._failed = program.played, program.mid_round
+            vars(error).setdefault("match", self)
+            raise
+        finally:
+            if self.t == self.rounds or self._failed or self._players_shown:
+                self._settle()
+        return self
+
+    def finish(self) -> "Match":
+        """Play all the rounds that are left."""
+        return self.step(self.rounds - self.t)
+
+    def fork(self) -> "Match":
+        """An independent match in the same state, random numbers included."""
+        twin = object.__new__(Match)
+        vars(twin).update(clone(self._state()))
+        return twin
+
+    @property
+    def players(self) -> Mapping[str, Any]:
+        """The match's own copies of the players, by seat, as they are now."""
+        self._players_shown = True
+        self._settle()
+        return dict(self._schedule.players)
+
+    @property
+    def scores(self) -> Mapping[str, Result]:
+        """The result of each scored seat."""
+        return {book.score.name: _Score(self, book) for book in self._ledger.books}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A move or a derived value, one row a round."""
+        slots = self._schedule.slots
+        name = self.game.meaning(self.game.learner, name)
+        if name not in slots:
+            raise ArenaError(f"The match has no value {shown(name)}. {suggestion(name, slots)}")
+        if name not in self._kept():
+            keep = "moves" if name in self.game.values else "all"
+            raise ArenaError(f"The match did not keep '{name}'. Play with keep=\"{keep}\".")
+        if len(self._columns.get(name, ())) != self.t or name not in self._columns:
+            ledger = self._ledger
+            if ledger.is_whole(slots[name]):
+                self._columns[name] = ledger.history(slots[name], self.t)
+            else:
+                recorded = {s.name: ledger.history(s, self.t) for s in self._schedule.essential}
+                self._columns[name] = rederive(
+                    self.game, name, recorded, self.rounds, self._compile
+                )
+        return self._columns[name]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The transcript: a row a round, with a column for each entry of each value kept."""
+        import pandas
+
+        columns = {}
+        for name in self._kept():
+            rows = self[name]
+            for index in np.ndindex(rows.shape[1:]):
+                columns["_".join(map(str, (name, *index)))] = rows[(..., *index)]
+        totals = {"total_loss": self.loss_curve}
+        if not self._current()[1].histories:
+            totals["regret"] = self.regret_curve
+            if self.mean_regret is not None:
+                totals["mean_regret"] = np.asarray(self.mean_regret_curve)
+        return pandas.DataFrame(totals | columns, index=pandas.Index(self.curve_rounds, name="t"))
+
+    def __repr__(self) -> str:
+        seats = ", ".join(f"{seat}={label}" for seat, label in self._labels.items())
+        return (
+            f"<Match of {self.game.name}, {seats}; round {self.t:,} of {self.rounds:,}: "
+            f"loss {self.loss:.6g}, regret {self.regret:.6g} against {self.comparator}>"
+        )
+
+    def __getstate__(self) -> bytes:
+        return dumps(self._state())
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
+
+    def _kept(self) -> list[str]:
+        ledger, slots = self._ledger, self._schedule.slots
+        public = self.game.values if ledger.keep_moves else ()
+        return [name for name, slot in slots.items() if name in public or ledger.is_whole(slot)]
+
+    def _state(self) -> dict[str, Any]:
+        self._settle()
+        self._current()
+        return {**vars(self), "_players_shown": False, "_columns": {}}
+
+    def _settle(self) -> None:
+        if self._program:
+            self._program.close()
+            self._program = None
+
+    def _current(self) -> tuple[Ledger, Book]:
+        self._ledger.judge(self.t)
+        return self._ledger, self._ledger.books[0]
+
+
+class _Score(Result):
+    def __init__(self, match: Match, book: Book) -> None:
+        self._match, self._book = match, book
+
+    def _current(self) -> tuple[Ledger, Book]:
+        return self._match._current()[0], self._book
+
+    def __repr__(self) -> str:
+        return f"<loss {self.loss:.6g}, regret {self.regret:.6g} against {self.comparator}>"
+
+
+def play(game: Protocol, rounds: int | None = None, **settings: Any) -> Match:
+    """Play a whole match: `play(game, rounds=1000, seed=0, allocator=..., nature=...)`.
+
+    The arguments are those of `Match`.
+    """
+    return Match(game, rounds, **settings).finish()
+
+
+def horizon(game: Protocol, rounds: int | None, entrants: Mapping[str, Any]) -> int:
+    """The number of rounds: as given, or else as many as there are data for."""
+    if rounds is None:
+        rounds = game.horizon or max(map(recorded_rounds, entrants.values()))
+        if not rounds:
+            raise ArenaError("Give the number of rounds, as in rounds=1000.")
+    rounds = whole("rounds", rounds, most=MOST_ROUNDS)
+    if game.horizon and rounds > game.horizon:
+        raise ArenaError(
+            f"'{game.name}' has parameters for {game.horizon} rounds, not {rounds}. Lower rounds=."
+        )
+    return rounds

@@ -1,0 +1,119 @@
+"""Gives each compiled step its machine code and a frame that points at its arguments."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from arena.engine.native.calls import Driver, Frame, WhatIf
+from arena.engine.native.compiler import compile_run
+from arena.engine.native.memory import Block, Memory, runs_compiled
+from arena.engine.steps import Role, Slot, Step, Trial
+from protocols.errors import ArenaError
+from protocols.numerics.marks import CompiledFunction, is_built_in
+
+
+class Binder:
+    def __init__(self, steps: list[Step], compile: bool) -> None:
+        self.memory = Memory()
+        # An object's state lives either in a struct or in Python, so its steps all go one way.
+        self._python: set[int] = set()
+        for step in steps:
+            together = [*_tried(step), step]
+            if not compile or any(one.python or not runs_compiled(one.actor) for one in together):
+                self._python.update(id(one.actor) for one in together)
+
+    def compiles(self, step: Step) -> bool:
+        return id(step.actor) not in self._python
+
+    def runs(self, steps: list[Step]) -> list[list[Step]]:
+        """The steps, grouped into single calls: a move with its check, or the protocol's own rules.
+
+        No run holds two players, so a new pairing has nothing to compile.
+        """
+        runs: list[list[Step]] = []
+        for before, step in zip([None, *steps], steps, strict=False):
+            joins = before and self.compiles(before) and self.compiles(step)
+            if joins and (step.role is Role.CHECK or step.seat is runs[-1][0].seat is None):
+                runs[-1].append(step)
+            else:
+                runs.append([step])
+        return runs
+
+    def driver(
+        self, runs: list[list[Step]], tapes: np.ndarray, cursor: np.ndarray, clock: np.ndarray
+    ) -> Callable[[], int]:
+        driver = self.memory.record(
+            Driver, runs=self._table(runs), tapes=tapes, cursor=cursor, clock=clock
+        )
+        method = _method(driver.kind, "__call__")
+        code = compile_run(("return function0(frame)",), (method,), driver.kind)
+        return functools.partial(code.call, driver.address)
+
+    def _table(self, runs: list[list[Step]]) -> np.ndarray:
+        return np.array([self._bind(run) if self.compiles(run[0]) else (0, 0) for run in runs])
+
+    def _bind(self, run: list[Step]) -> tuple[int, int]:
+        frame: dict[str, Any] = {}
+        functions, lines = zip(
+            *(self._line(step, k, frame) for k, step in enumerate(run)), strict=True
+        )
+        block = self.memory.record(Frame, **frame)
+        return compile_run((*lines, "return 0"), functions, block.kind).address, block.address
+
+    def _line(self, step: Step, k: int, frame: dict[str, Any]) -> tuple[Any, str]:
+        """The function for step `k` of a run, and the code that calls it. Fills in the frame."""
+        if isinstance(step.actor, CompiledFunction):
+            function, arguments, trusted = step.actor.dispatcher, [], is_built_in(step.actor)
+        else:
+            actor = frame[f"actor{k}"] = self.memory.of(step.actor)
+            function, arguments = _method(actor.kind, step.method), [f"frame.actor{k}"]
+            trusted = actor.kind.built_in
+        for word, source in step.inputs.items():
+            name = f"given{k}_{word}"
+            frame[name], argument = self._argument(step, word, source)
+            if not trusted and argument == "{}" and isinstance(source, Slot) and word != "out":
+                argument = "{}.copy()"  # so that it may be kept or changed
+            arguments.append(f"{word}={argument.format(f'frame.{name}')}")
+        call = f"function{k}({', '.join(arguments)})"
+        if step.output is None or step.fills_output:
+            return function, call
+        if step.role is not Role.CHECK:
+            frame[f"output{k}"], call = _shaped(step.output), f"deliver({call}, frame.output{k})"
+        return function, f"if not {call}: return {k + 1}"
+
+    def _argument(self, step: Step, word: str, source: Any) -> tuple[Any, str]:
+        """What goes in the frame, and the code that reads it there."""
+        if isinstance(source, Slot):
+            number = "int({}[0])" if source.space.discrete else "{}[0]"
+            return _shaped(source), "{}" if source.space.shape else number
+        if isinstance(source, Trial):
+            return self._what_if(source), "{}"
+        if not isinstance(source, int | np.ndarray | np.random.Generator):
+            raise ArenaError(
+                f"{step.author} is compiled, so only its start() may ask for '{word}'. "
+                "Keep the numbers that it needs in fields, or remove @compiled."
+            )
+        return source, "{}"
+
+    def _what_if(self, trial: Trial) -> Block:
+        runs, candidate = self._table(self.runs(trial.steps)), _shaped(trial.candidate)
+        return self.memory.record(WhatIf, runs=runs, candidate=candidate, loss=trial.loss.cells)
+
+
+@functools.cache
+def _method(kind: Any, name: str) -> Any:
+    if (method := kind.method(name)) is None:
+        raise ArenaError(f"{kind.cls.__name__}.{name} must be an ordinary method to be compiled.")
+    return method.dispatcher
+
+
+def _tried(step: Step) -> Iterator[Step]:
+    for source in step.inputs.values():
+        if isinstance(source, Trial):
+            yield from source.steps
+
+
+def _shaped(slot: Slot) -> np.ndarray:
+    return slot.cells.reshape(slot.space.shape or 1)

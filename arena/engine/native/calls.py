@@ -1,0 +1,136 @@
+"""The compiled loop that calls runs of steps through their addresses, and what they share.
+
+A run of steps is a function of one struct, its frame. It returns 0, or k if its kth step refuses
+a value. Exceptions travel by Numba's own calling convention, so they reach Python whole.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload
+
+from protocols.numerics.marks import compiled, primitive
+from protocols.numerics.vectors import Array
+
+#: The driver returns this, the number of a run that Python must do, or FINISHED − k on a refusal.
+FINISHED = -1
+#: The entries of the cursor.
+ROUND, RUN, STOP = 0, 1, 2
+
+
+@intrinsic
+def _call(typing: Any, function: Any, frame: Any) -> Any:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        convention = context.call_conv
+        prototype = convention.get_function_type(types.int64, [types.voidptr])
+        callee = builder.inttoptr(args[0], prototype.as_pointer())
+        argument = builder.inttoptr(args[1], cgutils.voidptr_t)
+        status, result = convention.call_function(
+            builder, callee, types.int64, [types.voidptr], [argument]
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(function, frame), emit
+
+
+@intrinsic
+def _move_word(typing: Any, source: Any, target: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> None:
+        word = context.get_value_type(types.float64).as_pointer()
+        source, target = (builder.gep(builder.inttoptr(a, word), [args[2]]) for a in args[:2])
+        builder.store(builder.load(source), target)
+
+    return types.void(source, target, index), emit
+
+
+class Frame:
+    """The class of the structs that runs take."""
+
+
+@compiled
+class Driver:
+    runs: Array  # a row a run: its address (0 if Python must run it) and its frame's
+    tapes: Array  # a row a recorded value: where it is, where it goes next, and its size
+    cursor: Array
+    clock: Array
+
+    def __call__(self) -> int:
+        """Go on from the run after the cursor's, until the round STOP has been played."""
+        return _drive(self.runs, self.tapes, self.cursor, self.clock)
+
+
+@primitive
+def _drive(runs: Array, tapes: Array, cursor: Array, clock: Array) -> Any:
+    first = cursor[RUN] + 1
+    for played in range(cursor[ROUND], cursor[STOP]):
+        clock[0] = played + 1
+        for run in range(np.uint64(first), np.uint64(len(runs))):
+            cursor[RUN] = run
+            if runs[run, 0] == 0:
+                return np.int64(run)
+            refused = _call(runs[run, 0], runs[run, 1])
+            if refused:
+                return FINISHED - refused
+        for tape in range(len(tapes)):
+            source, target, size = tapes[tape, 0], tapes[tape, 1], tapes[tape, 2]
+            if size == 1:
+                _move_word(source, target, 0)
+            else:
+                for i in range(size):
+                    _move_word(source, target, i)
+            tapes[tape, 1] = target + 8 * size
+        cursor[ROUND], first = played + 1, 0
+    cursor[RUN] = -1
+    return FINISHED
+
+
+@compiled
+class WhatIf:
+    """Runs the steps that work out the learner's loss under a move that is only being tried."""
+
+    runs: Array
+    candidate: Array
+    loss: Array
+
+    def __call__(self, move: Any) -> float:
+        if not (deliver(move, self.candidate) and _call_each(self.runs)):
+            raise ValueError("what_if met a move or a value that does not fit its space.")
+        return self.loss[0]
+
+
+@primitive
+def _call_each(runs: Array) -> bool:
+    for run in range(len(runs)):  # noqa: SIM110 (Numba compiles no generators)
+        if _call(runs[run, 0], runs[run, 1]):
+            return False
+    return True
+
+
+def deliver(value: Any, out: Array) -> bool:
+    """In compiled code, copy `value` to `out`, if it has the right shape."""
+    raise NotImplementedError
+
+
+@overload(deliver, jit_options={"forceinline": True})
+def _deliver(value, out):  # type: ignore[no-untyped-def]
+    def number(value, out):  # type: ignore[no-untyped-def]
+        out.flat[0] = value
+        return out.size == 1
+
+    def array(value, out):  # type: ignore[no-untyped-def]
+        if value.shape != out.shape:
+            return False
+        for i in range(np.uint64(out.size)):
+            out.flat[i] = value.flat[i]
+        return True
+
+    if isinstance(value, types.Boolean | types.Integer | types.Float):
+        return number
+    if isinstance(value, types.Array) and value.ndim == out.ndim:
+        return array
+    if isinstance(value, types.List | types.UniTuple):
+        return lambda value, out: deliver(np.asarray(value), out)
+    return lambda value, out: False

@@ -1,0 +1,188 @@
+"""Lays Python objects out as structs for compiled code, and writes their state back."""
+
+import ctypes
+import functools
+import inspect
+import struct
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import attrs
+import numba
+import numpy as np
+from numba.core import types
+from numba.core.runtime import nrt
+
+from arena.engine.native.structs import ARRAY_WORDS, GENERATOR, Struct, width
+from protocols.numerics.marks import CompiledFunction, frozen_values, is_built_in, is_compiled
+
+_NUMBERS = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
+_UNSET = object()
+
+
+def fields(thing: Any) -> Iterator[tuple[str, Any]]:
+    """The attributes that compiled methods may read."""
+    cls: type = type(thing)
+    for name in (*_declared(cls), *getattr(thing, "__dict__", ())):
+        if (value := getattr(thing, name, _UNSET)) is not _UNSET:
+            yield name, value
+
+
+@functools.cache
+def _declared(cls: type) -> tuple[str, ...]:
+    hidden = [f.name for f in getattr(cls, "__attrs_attrs__", ()) if f.metadata.get("python_only")]
+    wanted: Any = inspect.ismemberdescriptor
+    if not is_built_in(cls):  # constants of the class count too
+        wanted = lambda value: inspect.ismemberdescriptor(value) or _number_type(value)  # noqa: E731
+    names = [name for name, _ in inspect.getmembers_static(cls, wanted)]
+    return tuple(name for name in names if not name.startswith("__") and name not in hidden)
+
+
+def runs_compiled(thing: Any) -> bool:
+    """Whether it is marked. A built-in that holds a user's plain function runs as Python too."""
+    if not is_compiled(thing):
+        return False
+    if isinstance(thing, CompiledFunction) or not is_built_in(type(thing)):
+        return True
+    return all(runs_compiled(value) for _, value in fields(thing) if callable(value))
+
+
+@attrs.define
+class Block:
+    """The words of one struct, and the Python values that they were made from."""
+
+    kind: Struct
+    words: Any
+    values: Mapping[str, Any]
+
+    @property
+    def address(self) -> int:
+        return ctypes.addressof(self.words)
+
+    def read(self, name: str) -> Any:
+        kind, offset = self.kind.fields[name], 8 * self.kind.offsets[name]
+        if kind in _NUMBERS:
+            return struct.unpack_from(_NUMBERS[kind], self.words, offset)[0]
+        return struct.unpack_from(f"{width(kind)}q", self.words, offset)
+
+
+class Memory:
+    """The structs of one match. Arrays are shared with Python; numbers are copied both ways."""
+
+    def __init__(self) -> None:
+        self._objects: dict[int, tuple[Any, Block]] = {}
+        self._loose: list[Block] = []
+
+    def of(self, thing: Any) -> Block:
+        if id(thing) not in self._objects:
+            self._objects[id(thing)] = thing, self._pack(type(thing), dict(fields(thing)))
+        return self._objects[id(thing)][1]
+
+    def record(self, cls: type, **values: Any) -> Block:
+        """A struct that stands for no Python object."""
+        self._loose.append(self._pack(cls, values))
+        return self._loose[-1]
+
+    def write_back(self) -> None:
+        """Bring the Python objects up to date. The structs must not be used again."""
+        replaced = []
+        for thing, block in self._objects.values():
+            for name, kind in block.kind.fields.items():
+                if kind in _NUMBERS and (value := block.read(name)) != block.values[name]:
+                    object.__setattr__(thing, name, value)
+                elif isinstance(kind, types.Array):
+                    words = block.read(name)
+                    if words != _array_words(block.values[name]):
+                        replaced.append((thing, name, kind, words))
+        copies: dict[tuple[int, ...], np.ndarray] = {}  # two names for one array stay so
+        for thing, name, kind, words in replaced:
+            if words not in copies:
+                copies[words] = _copy_out(kind, words)
+            object.__setattr__(thing, name, copies[words])
+        for *_, words in replaced:
+            if meminfo := words[ARRAY_WORDS.index("meminfo")]:
+                nrt.MemInfo(meminfo)  # takes over the field's reference, and drops it
+        self._objects.clear()
+
+    def _pack(self, cls: type, values: Mapping[str, Any]) -> Block:
+        kinds, layout, words = [], "", []
+        for name, value in values.items():
+            found: Any
+            if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+                kind, found = _array_type(value), _array_words(value)
+            elif kind := _number_type(value):
+                found = [value]
+            elif isinstance(value, np.random.Generator):
+                bits = value.bit_generator.ctypes
+                draws = bits.next_uint64, bits.next_uint32, bits.next_double
+                kind = GENERATOR
+                found = [
+                    bits.state_address,
+                    *(ctypes.cast(f, ctypes.c_void_p).value for f in draws),
+                ]
+            elif isinstance(value, CompiledFunction):
+                kind, found = value._numba_type_, [0]
+            elif isinstance(value, Block) or is_compiled(value):
+                inner = value if isinstance(value, Block) else self.of(value)
+                kind, found = inner.kind, [inner.address]
+            else:
+                continue
+            kinds.append((name, kind))
+            layout += _NUMBERS.get(kind) or "q" * len(found)
+            words += found
+        kind = _struct_type(cls, tuple(kinds), _frozen_values(cls))
+        block = Block(kind, (ctypes.c_int64 * max(kind.words, 1))(), values)
+        struct.pack_into(layout, block.words, 0, *words)
+        return block
+
+
+_struct_type = functools.cache(Struct)
+
+
+def _frozen_values(cls: type) -> Hashable:
+    if is_built_in(cls):
+        return ()
+    members = [member for base in cls.__mro__ for member in vars(base).items()]
+    return tuple(
+        frozen_values(method)
+        for name, method in members
+        if inspect.isfunction(method) and (name == "__call__" or not name.startswith("__"))
+    )
+
+
+def _number_type(value: Any) -> Any:
+    if isinstance(value, bool | np.bool_):
+        return types.boolean
+    if isinstance(value, float | np.floating):
+        return types.float64
+    return types.int64 if isinstance(value, int | np.integer) and abs(int(value)) < 2**63 else None
+
+
+def _array_type(array: np.ndarray) -> Any:
+    flags = array.flags
+    return _array_type_of(array.dtype, array.ndim, flags.c_contiguous, flags.writeable)
+
+
+@functools.cache
+def _array_type_of(dtype: np.dtype, ndim: int, contiguous: bool, writeable: bool) -> Any:
+    return types.Array(numba.from_dtype(dtype), ndim, "C" if contiguous else "A", not writeable)
+
+
+def _array_words(array: np.ndarray) -> tuple[int, ...]:
+    """No meminfo: Python owns the data, and compiled code counts no references to it."""
+    return (0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides)
+
+
+def _copy_out(kind: Any, words: tuple[int, ...]) -> np.ndarray:
+    sizes = words[len(ARRAY_WORDS) :]
+
+    class Foreign:
+        __array_interface__ = {  # noqa: RUF012
+            "data": (words[ARRAY_WORDS.index("data")], False),
+            "typestr": np.dtype(str(kind.dtype)).str,
+            "shape": sizes[: kind.ndim],
+            "strides": sizes[kind.ndim :],
+            "version": 3,
+        }
+
+    return np.array(Foreign(), order="C")

@@ -1,0 +1,187 @@
+"""The Numba type of a compiled object: a pointer to its fields, laid out in 8-byte words.
+
+`memory.py` fills those words from Python, so no constructor is ever compiled.
+"""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Hashable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, errors, imputils, rewrites, types
+from numba.core import ir as numba_ir
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+
+from protocols.numerics.marks import CompiledFunction, is_built_in, jit
+
+GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+#: The words of a Generator field, as Numba names them.
+GENERATOR_WORDS = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
+#: An array field is Numba's own array struct: these words, then the shape and the strides.
+ARRAY_WORDS = ("meminfo", "parent", "nitems", "itemsize", "data")
+
+
+def width(kind: Any) -> int:
+    """The number of words that a field of this type takes."""
+    if isinstance(kind, types.Array):
+        return len(ARRAY_WORDS) + 2 * kind.ndim
+    return len(GENERATOR_WORDS) if kind == GENERATOR else 1
+
+
+class Struct(types.Callable):
+    def __init__(self, cls: type, fields: tuple[tuple[str, Any], ...], frozen: Hashable = ()):
+        self.cls, self.fields = cls, dict(fields)
+        self.offsets, self.words = {}, 0
+        for name, kind in fields:
+            self.offsets[name], self.words = self.words, self.words + width(kind)
+        #: Whether all its code is this project's own, and so may be cached on disk.
+        self.built_in = is_built_in(cls) and all(map(_built_in, self.fields.values()))
+        identity = cls.__module__ if is_built_in(cls) else (id(cls), frozen)
+        layout = repr((identity, cls.__qualname__, [(name, str(kind)) for name, kind in fields]))
+        super().__init__(f"{cls.__name__}#{hashlib.sha256(layout.encode()).hexdigest()[:16]}")
+
+    def method(self, name: str) -> Any:
+        """The type of a method's dispatcher, or None if there is no such method."""
+        function = inspect.getattr_static(self.cls, name, None)
+        if isinstance(function, CompiledFunction):
+            function = function.__wrapped__
+        return jit(function)._numba_type_ if inspect.isfunction(function) else None
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return _bound_signature(context, self, "__call__", args, kws)
+
+    def get_call_signatures(self) -> Any:
+        return (), True
+
+    def get_impl_key(self, sig: Any) -> Any:
+        return Struct, "__call__"
+
+
+def _built_in(kind: Any) -> bool:
+    if isinstance(kind, types.Dispatcher):
+        return False  # it names a function by an address, which the next process will not share
+    return getattr(kind, "built_in", True)
+
+
+register_model(Struct)(models.OpaqueModel)
+
+
+@unbox(Struct)
+def _from_address(struct: Struct, address: Any, c: Any) -> Any:
+    return NativeValue(c.pyapi.long_as_voidptr(address))
+
+
+def _bound_signature(context: Any, struct: Struct, name: str, args: Any, kws: Any) -> Any:
+    _lower_method(name)
+    return struct.method(name).get_call_type(context, (struct, *args), kws).as_method()
+
+
+@functools.cache
+def _lower_method(name: str) -> None:
+    @lower_builtin((Struct, name), Struct, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        function = context.get_function(sig.args[0].method(name), sig)
+        result = function(builder, args)
+        context.add_linking_libs(getattr(function, "libs", ()))
+        return result
+
+    cpu_target.target_context.refresh()
+
+
+@templates.infer_getattr
+class _Attributes(templates.AttributeTemplate):
+    key = Struct
+
+    def generic_resolve(self, struct: Struct, name: str) -> Any:
+        if name in struct.fields:
+            return struct.fields[name]
+        if struct.method(name) is None:
+            raise errors.TypingError(
+                f"{struct.cls.__name__}.{name} is not available to compiled code. When start() "
+                "ends, each field must hold a number, an array, a Generator or a compiled object."
+            )
+
+        class Method(templates.AbstractTemplate):
+            key = Struct, name
+
+            def generic(self, args: Any, kws: Any) -> Any:
+                return _bound_signature(self.context, struct, name, args, kws)
+
+        return types.BoundFunction(Method, struct)
+
+
+def _field(context: Any, builder: Any, struct: Struct, value: Any, name: str, stored: Any) -> Any:
+    words = builder.bitcast(value, ir.IntType(64).as_pointer())
+    address = cgutils.gep_inbounds(builder, words, struct.offsets[name])
+    return builder.bitcast(address, context.get_data_type(stored).as_pointer())
+
+
+@lower_getattr_generic(Struct)
+def _get(context: Any, builder: Any, struct: Struct, value: Any, name: str) -> Any:
+    kind = struct.fields[name]
+    if isinstance(kind, types.Dispatcher):
+        return context.get_dummy_value()
+    if kind == GENERATOR:
+        words = _field(context, builder, struct, value, name, types.uintp)
+        generator = context.make_helper(builder, kind)
+        bits = context.make_helper(builder, context.data_model_manager[kind].get_type(0))
+        for index, word in enumerate(GENERATOR_WORDS):
+            setattr(bits, word, builder.load(cgutils.gep_inbounds(builder, words, index)))
+        generator.bit_generator = bits._getvalue()
+        return generator._getvalue()
+    found = context.unpack_value(builder, kind, _field(context, builder, struct, value, name, kind))
+    if isinstance(kind, types.Array) and is_built_in(struct.cls):
+        # Built-in objects keep the arrays that Python gave them. Saying so with a constant lets
+        # LLVM drop the reference counting, which would take most of a round.
+        array = context.make_array(kind)(context, builder, found)
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+    return imputils.impl_ret_borrowed(context, builder, kind, found)
+
+
+@lower_setattr_generic(Struct)
+def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
+    (struct, kind), (target, value) = sig.args, args
+    address = _field(context, builder, struct, target, name, kind)
+    old = context.unpack_value(builder, kind, address)
+    context.pack_value(builder, kind, value, address)
+    context.nrt.incref(builder, kind, value)
+    context.nrt.decref(builder, kind, old)
+
+
+@rewrites.register_rewrite("after-inference")
+class _RefuseLossyAssignments(rewrites.Rewrite):
+    """Left alone, Numba would round 0.4 to 0 to fit a field that began as an integer."""
+
+    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        for assignment in block.find_insts(numba_ir.SetAttr):
+            struct, given = typemap[assignment.target.name], typemap[assignment.value.name]
+            if not isinstance(struct, Struct):
+                continue
+            field, held = f"{struct.cls.__name__}.{assignment.attr}", struct.fields[assignment.attr]
+            rank = (types.Boolean, types.Integer, types.Float)
+            if isinstance(held, rank):
+                allowed = next(i for i, kind in enumerate(rank) if isinstance(held, kind))
+                if not isinstance(given, rank[: allowed + 1]):
+                    raise errors.TypingError(
+                        f"{field} starts as {held}, but is given {given}. Start it with a value "
+                        "of the type that it will hold, such as 0.0 for a float.",
+                        loc=assignment.loc,
+                    )
+            elif not isinstance(held, types.Array) or is_built_in(struct.cls):
+                raise errors.TypingError(
+                    f"Compiled code cannot replace {field}.", loc=assignment.loc
+                )
+        return False

@@ -1,0 +1,95 @@
+"""One score of a match, as users read it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from arena.engine.ledger import Book, Ledger
+from arena.engine.verdicts import Verdict
+from protocols.errors import ArenaError
+
+
+class Result:
+    """A seat's loss, regret, curves and verdicts, over the rounds played so far."""
+
+    def _current(self) -> tuple[Ledger, Book]:
+        raise NotImplementedError
+
+    @property
+    def loss(self) -> float:
+        return self._current()[1].final["loss"]
+
+    @property
+    def comparator(self) -> str:
+        """What the regret is measured against."""
+        comparator = self._current()[1].score.comparator
+        return getattr(comparator, "name", None) or getattr(
+            comparator, "__name__", "the comparator"
+        )
+
+    @property
+    def comparator_loss(self) -> float:
+        ledger, book = self._current()
+        return (
+            ledger.comparator_at(book, ledger.judged)
+            if book.histories
+            else book.final["comparator"]
+        )
+
+    @property
+    def regret(self) -> float:
+        """The loss minus the comparator's, on the realised moves. It may be negative."""
+        return self.loss - self.comparator_loss
+
+    @property
+    def mean_regret(self) -> float | None:
+        """The regret of the mean loss under the announced weights, if a choice is drawn."""
+        mean_loss = self._current()[1].final.get("mean_loss")
+        return None if mean_loss is None else mean_loss - self.comparator_loss
+
+    @property
+    def largest_regret(self) -> float | None:
+        """The greatest regret after any round. None if the comparator is found in hindsight."""
+        book = self._current()[1]
+        return None if book.histories else book.largest_regret
+
+    @property
+    def curve_rounds(self) -> np.ndarray:
+        """The rounds that the curves cover: all, or with keep="curves" at most 1,000."""
+        return self._current()[0].curve_rounds()
+
+    @property
+    def loss_curve(self) -> np.ndarray:
+        ledger, book = self._current()
+        return ledger.curve(book, "loss")
+
+    @property
+    def regret_curve(self) -> np.ndarray:
+        """A comparator found in hindsight is solved for each point; see `regret_at` for fewer."""
+        return self._regret("loss", slice(None))
+
+    @property
+    def mean_regret_curve(self) -> np.ndarray | None:
+        return None if self.mean_regret is None else self._regret("mean_loss", slice(None))
+
+    def regret_at(self, rounds: Iterable[int]) -> np.ndarray:
+        """The regret after each of these rounds, which must be among `curve_rounds`."""
+        kept = self.curve_rounds
+        wanted = np.array(list(rounds))
+        for t in np.setdiff1d(wanted, kept):
+            raise ArenaError(f'Round {t} is not among curve_rounds. Play on, or with keep="moves".')
+        return self._regret("loss", kept.searchsorted(wanted))
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """One for each theorem that the player states."""
+        return [watch.verdict() for watch in self._current()[1].watches]
+
+    def _regret(self, total: str, picked: slice | np.ndarray) -> np.ndarray:
+        ledger, book = self._current()
+        if book.histories:
+            best = np.array([ledger.comparator_at(book, int(t)) for t in self.curve_rounds[picked]])
+        else:
+            best = ledger.curve(book, "comparator")[picked]
+        with np.errstate(invalid="ignore"):  # inf − inf
+            return ledger.curve(book, total)[picked] - best

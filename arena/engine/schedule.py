@@ -1,0 +1,127 @@
+"""Turns a protocol and its players into the steps of one round."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+import players
+from arena.engine.foresight import Foresight
+from arena.engine.seating import Usher
+from arena.engine.steps import Role, Slot, Step
+from arena.engine.table import Seated, Table, is_ours
+from arena.engine.theorems import stated_theorems
+from players.theorems import Theorem
+from protocols.errors import ArenaError, suggestion
+from protocols.numerics.total import Total
+from protocols.spec import Derived, Protocol, Score
+
+
+@attrs.define
+class Account:
+    """The slots in which one score is kept."""
+
+    score: Score
+    #: Running totals: "loss", and where they exist "mean_loss", "comparator" and its statistics.
+    totals: dict[str, Slot]
+    theorems: list[Theorem] = attrs.Factory(list)
+
+
+@attrs.define
+class Schedule:
+    steps: list[Step]
+    clock: Slot
+    #: Moves and derived values, and the moves of the rules inside wrappers.
+    slots: dict[str, Slot]
+    #: Those that a transcript needs. The other derived values follow from them.
+    essential: list[Slot]
+    accounts: list[Account]
+    players: dict[str, Any]
+
+
+def fill_seats(game: Protocol, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A chance move draws itself, and a bystander such as the experts stays constant."""
+    for seat in given.keys() - game.seats:
+        raise ArenaError(f"'{game.name}' has no seat '{seat}'. {suggestion(seat, game.seats)}")
+    filled = {}
+    for seat in game.seats:
+        if given.get(seat) is not None:
+            filled[seat] = given[seat]
+        elif all(move.drawn_from for move in game.moves_of(seat)):
+            filled[seat] = players.Draw()
+        elif seat != game.adversary and not game.score_of(seat):
+            filled[seat] = players.Constant()
+        else:
+            raise ArenaError(f"'{game.name}' needs a player in the seat '{seat}'. Add {seat}=.")
+    return filled
+
+
+def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequence[int]) -> Schedule:
+    table = Table(game, entrants, rounds, seed)
+    lookup = table.slots.__getitem__
+    foresight = {seat: Foresight(table, seat) for seat in game.seats}
+    seated = {}
+    for seat in game.seats:
+        usher = Usher(game, seat, rounds, seed, seat, foresight[seat].opponent)
+        seated[seat] = Seated(table, usher, usher.seat_player(entrants[seat]))
+
+    steps: list[Step] = []
+    for name, value in game.values.items():
+        if isinstance(value, Derived):
+            steps += table.derive(value, table.slots[name], lookup)
+        else:
+            move = functools.partial(seated[value.seat].move, name, table.slots[name], lookup)
+            steps += foresight[value.seat].plan(name, move)
+    accounts = [_account(table, score, seated[score.seat], steps) for score in game.scores]
+    for seat in game.seats:
+        steps += [*seated[seat].updates(lookup), *foresight[seat].updates()]
+
+    for account in accounts:
+        if account.score is game.score_of(seat := account.score.seat):
+            account.theorems = stated_theorems(seated[seat], steps)
+            for step in seated[seat].statistics(lookup):
+                steps.append(step)
+                account.totals[step.method] = step.output = Slot(step.method)
+    slots = dict(table.slots)
+    for seat in game.seats:
+        for slot in seated[seat].private.values():
+            slots.setdefault(f"{seat}.{slot.name}" if slot.name in slots else slot.name, slot)
+    in_seats = {seat: one.player for seat, one in seated.items()}
+    repeatable = {v.name for v in game.derived if is_ours(v.function) and not v.space.discrete}
+    essential = [slot for name, slot in table.slots.items() if name not in repeatable]
+    return Schedule(steps, table.clock, slots, essential, accounts, in_seats)
+
+
+def _account(table: Table, score: Score, seated: Seated, steps: list[Step]) -> Account:
+    """Adds the steps that keep a score."""
+    lookup, account = table.slots.__getitem__, Account(score, {})
+
+    def rule(function: Any, name: str, method: str = "__call__") -> Step:
+        return table.rule(function, Slot(name), lookup, score.seat, method)
+
+    def keep(step: Step) -> None:
+        assert step.output is not None
+        steps.append(step)
+        account.totals[step.output.name] = step.output
+
+    def add_up(step: Step) -> None:
+        assert step.output is not None
+        steps.append(step)
+        inputs = {"value": step.output}
+        keep(Step(Role.RULE, step.author, Total(), "__call__", inputs, Slot(step.output.name)))
+
+    add_up(rule(table.started(score.loss, score.seat), "loss"))
+    own = score is table.game.score_of(score.seat)
+    if own and (sampler := seated.knower_of_mean_loss()):
+        mean = seated.step(Role.RULE, sampler, "mean_loss", lookup)
+        mean.output = Slot("mean_loss")
+        add_up(mean)
+    elif score.mean_loss:
+        add_up(rule(table.started(score.mean_loss, score.seat), "mean_loss"))
+    if callable(score.comparator):
+        comparator = table.started(score.comparator, score.seat)
+        keep(rule(comparator, "comparator"))
+        for statistic in getattr(comparator, "statistics", ()):
+            keep(rule(comparator, statistic, statistic))
+    return account

@@ -1,0 +1,186 @@
+"""Puts a copy of a player in a seat, starts it, and finds its method for each move."""
+
+import functools
+import inspect
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.engine.copying import clone
+from arena.engine.slips import check_slips
+from players.wrappers import Wrapper
+from protocols.asking import asks, call_by_name
+from protocols.errors import ArenaError, shown, suggestion
+from protocols.information import title
+from protocols.spec import Move, Protocol
+
+_MOST_HANDOVERS = 20
+
+
+@attrs.define(eq=False)
+class Part:
+    """One object that plays: a whole seat, or one of its moves, or the rule inside a wrapper."""
+
+    player: Any
+    #: The name of the player as the user gave it.
+    label: str
+    game: Protocol
+    seat: str
+    #: For each move that it makes, the name of the method.
+    methods: dict[str, str] = attrs.Factory(dict)
+    rule: "Part | None" = None
+    random: bool = False
+
+    @property
+    def statistics(self) -> tuple[str, ...]:
+        listed = getattr(type(self.player), "statistics", ())
+        return listed if isinstance(listed, tuple) else ()
+
+    def hook(self, name: str) -> Callable[..., Any] | None:
+        """The player's `update` or the like. A wrapper does not borrow its rule's."""
+        if isinstance(self.player, Wrapper) and not hasattr(type(self.player), name):
+            return None
+        found = getattr(self.player, name, None)
+        return found if callable(found) else None
+
+
+def label_of(player: Any) -> str:
+    if isinstance(player, Wrapper):
+        return f"{type(player).__name__}({label_of(player.rule)})"
+    if isinstance(player, Mapping):
+        return " + ".join(map(label_of, player.values()))
+    player = player.func if isinstance(player, functools.partial) else player
+    return getattr(player, "__name__", None) or type(player).__name__
+
+
+class Usher:
+    """Seats one player. Everything that it starts shares the seat's random numbers."""
+
+    def __init__(
+        self,
+        game: Protocol,
+        seat: str,
+        rounds: int,
+        seed: Sequence[int],
+        stream: str,
+        opponent: Callable[[], Any],
+    ) -> None:
+        self.game, self.seat, self.rounds = game.seen_by(seat), seat, rounds
+        self._seed, self._stream, self._opponent = seed, stream, opponent
+        self._rng: np.random.Generator | None = None
+
+    def offers(self, part: Part, function: Callable[..., Any]) -> dict[str, Any]:
+        """What any method may ask for, beside the values of the round."""
+        wanted = asks(function)
+        if "rng" in wanted:
+            part.random = True
+            if self._rng is None:  # dear to make, so only for those who ask
+                key = zlib.crc32(self._stream.encode())
+                self._rng = np.random.default_rng(
+                    np.random.SeedSequence(self._seed, spawn_key=[key])
+                )
+        return {
+            "game": part.game,
+            "rounds": self.rounds,
+            "seat": part.seat,
+            "rng": self._rng,
+            "opponent": self._opponent() if "opponent" in wanted else None,
+        }
+
+    def seat_player(self, player: Any) -> dict[str, Part]:
+        """For each move of the seat, the part that makes it."""
+        if isinstance(player, type):
+            raise ArenaError(
+                f"{self.seat}= is the class {player.__name__}. Write {player.__name__}()."
+            )
+        label = label_of(player)
+        try:
+            copy = clone(player)
+        except TypeError as error:
+            raise ArenaError(
+                f"Each match plays its own copy of {label}, but it cannot be copied ({error}). "
+                "Create such fields in start()."
+            ) from None
+        return self._start(copy, label, self.game, self.game.moves_of(self.seat))
+
+    def _start(
+        self, player: Any, label: str, game: Protocol, moves: tuple[Move, ...]
+    ) -> dict[str, Part]:
+        part = Part(player, label, game, moves[0].seat)
+        for _ in range(_MOST_HANDOVERS):
+            if isinstance(part.player, Mapping):
+                return self._start_team(part, moves)
+            if (start := part.hook("start")) is None:
+                break
+            offers = {**self.offers(part, start), "moves": moves}
+            successor = call_by_name(start, offers, f"{label}.start")
+            if successor is None or successor is part.player:
+                break
+            part.player = clone(successor)  # it may be an object that other matches get too
+        else:
+            raise ArenaError(f"{label}.start keeps returning new players. Let one return None.")
+        if isinstance(part.player, Wrapper):
+            inner = part.player.rule_game(game, part.seat)
+            [part.rule] = self._start(part.player.rule, label, inner, inner.moves[:1]).values()
+            part.player.rule = part.rule.player
+        part.methods = {move.name: _method_for(part, move, alone=len(moves) == 1) for move in moves}
+        check_slips(part.player, label, (*part.methods.values(), *part.statistics, "mean_loss"))
+        return dict.fromkeys(part.methods, part)
+
+    def _start_team(self, team: Part, moves: tuple[Move, ...]) -> dict[str, Part]:
+        members = {team.game.meaning(team.seat, word): one for word, one in team.player.items()}
+        names = [move.name for move in moves]
+        for name in members.keys() - names:
+            raise ArenaError(f"{title(team.seat)} has no move '{name}'. {suggestion(name, names)}")
+        parts: dict[str, Part] = {}
+        for move in moves:
+            if move.name not in members:
+                raise ArenaError(f"{team.seat}= has no player for '{move.name}'. Add that key.")
+            parts |= self._start(clone(members[move.name]), team.label, team.game, (move,))
+        return parts
+
+
+def _method_for(part: Part, move: Move, alone: bool) -> str:
+    words = part.game.words(part.seat, move.name)
+    own = [word for word in words if part.hook(word)]
+    if own:
+        return own[0]
+    if alone and callable(part.player):
+        return "__call__"
+    player, cls = part.player, type(part.player)
+    for word in words:
+        if callable(inspect.getattr_static(cls, word, None)):
+            raise ArenaError(
+                f"{part.label} sets self.{word} = {shown(getattr(player, word))}, which hides its "
+                f"method {word}(). Give the attribute another name."
+            )
+    way_out = "Add one."
+    if inspect.isfunction(player):
+        way_out = "A function makes one move only: give a class, or a dict with a function a move."
+    elif wrapper := _WRAPPER_FOR.get((_rule_move(part), words[0])):
+        way_out = f"Add one, or seat the rule as players.{wrapper.format(part.label + '(...)')}."
+    elif not (public := [name for name in dir(cls) if not name.startswith("_")]) or (
+        cls.__module__ in ("builtins", "numpy")
+    ):
+        way_out = "Give a player, a function, or players.Replay(...) for recorded moves."
+    elif (hint := suggestion(words[0], public)).startswith("Did"):
+        way_out = f"Is {hint.removeprefix('Did you mean ').rstrip('?')} meant to be it?"
+    raise ArenaError(
+        f"{part.label} cannot be {title(part.seat)} in '{part.game.name}': "
+        f"it has no method '{words[0]}'. {way_out}"
+    )
+
+
+def _rule_move(part: Part) -> str | None:
+    return next((move for move in ("weights", "choice") if part.hook(move)), None)
+
+
+_WRAPPER_FOR: dict[tuple[str | None, str], str] = {
+    ("weights", "prediction"): "Averaging({})",
+    ("weights", "choice"): "Sampling({})",
+    ("choice", "weights"): "PointMass({})",
+    ("choice", "prediction"): "Averaging(players.PointMass({}))",
+}

@@ -1,0 +1,81 @@
+"""A round as data: the values on the table, and the calls that fill them."""
+
+import enum
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from protocols.spaces import Interval, Space
+
+NUMBER = Interval(-math.inf, math.inf)
+
+
+@attrs.define(eq=False)
+class Slot:
+    """One value of the current round."""
+
+    name: str
+    space: Space = NUMBER
+    cells: np.ndarray = attrs.field(
+        default=attrs.Factory(lambda self: np.zeros(math.prod(self.space.shape)), takes_self=True)
+    )
+
+    def read(self) -> Any:
+        """A copy, which its reader may keep or change."""
+        if self.space.shape:
+            return self.cells.reshape(self.space.shape).copy()
+        return int(self.cells.item()) if self.space.discrete else self.cells.item()
+
+
+@attrs.define(eq=False)
+class Trial:
+    """What `what_if` runs: steps that lead from a candidate move to the learner's loss."""
+
+    candidate: Slot
+    steps: "list[Step]"
+    loss: Slot
+
+
+class Role(enum.Enum):
+    MOVE = enum.auto()
+    UPDATE = enum.auto()
+    #: Checks `output` against its space.
+    CHECK = enum.auto()
+    #: A function of the protocol's own.
+    RULE = enum.auto()
+
+
+@attrs.define(eq=False)
+class Step:
+    """`output = actor.method(**inputs)`. An input is a Slot, a Trial or a constant."""
+
+    role: Role
+    #: Who is to blame, for messages.
+    author: str
+    actor: Any
+    method: str
+    inputs: dict[str, Any]
+    output: Slot | None = None
+    seat: str | None = None
+    #: Whether the actor has random numbers of its own.
+    random: bool = False
+    #: Whether it must run as Python even if it could be compiled.
+    python: bool = False
+
+    @property
+    def fills_output(self) -> bool:
+        """Whether it asked for `out`, to write its result there itself."""
+        return self.output is not None and self.inputs.get("out") is self.output
+
+    @property
+    def function(self) -> Any:
+        return self.actor if self.method == "__call__" else getattr(self.actor, self.method)
+
+
+def checked(step: Step) -> list[Step]:
+    """The step, and then the check of its output."""
+    assert step.output is not None
+    space, cells = step.output.space, step.output.cells
+    return [step, Step(Role.CHECK, step.author, space, "admit", {"cells": cells}, step.output)]

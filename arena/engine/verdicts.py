@@ -1,0 +1,146 @@
+"""Checks theorems against a match, one chunk of rounds at a time."""
+
+import enum
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from players.theorems import Kind, Theorem
+from protocols.asking import asks, call_by_name
+from protocols.errors import ArenaError, suggestion
+
+
+class Status(enum.StrEnum):
+    HOLDS = "holds"
+    VIOLATED = "violated"
+    DOES_NOT_APPLY = "does not apply"
+
+
+@attrs.frozen
+class Verdict:
+    """What one match says about one theorem."""
+
+    theorem: Theorem = attrs.field(repr=lambda theorem: repr(theorem.statement))
+    status: Status
+    #: The first round in which it was violated.
+    round: int | None = None
+    #: Why it does not apply.
+    reason: str | None = None
+    #: The bound and the regret that it limits, in the last round checked.
+    bound: float | None = None
+    regret: float | None = None
+    #: The bound at each of the match's `curve_rounds`, and NaN where it was not checked.
+    bound_curve: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
+
+    @property
+    def share(self) -> float | None:
+        """The share of the bound that the regret used."""
+        if self.regret is None or self.bound is None or self.theorem.lower:
+            return None
+        return self.regret / self.bound if 0 < self.bound < np.inf else None
+
+    @property
+    def summary(self) -> str:
+        if self.status is Status.VIOLATED:
+            return f"violated at round {self.round}"
+        return f"{self.status}, because {self.reason}" if self.reason else str(self.status)
+
+    def __str__(self) -> str:
+        return f"{self.theorem}: {self.summary}"
+
+
+class Watch:
+    """Follows one theorem through a match."""
+
+    def __init__(self, theorem: Theorem, known: Mapping[str, Any], rounds: int) -> None:
+        """`known` has the names that the theorem may ask for."""
+        self.theorem, self._rounds = theorem, rounds
+        self._reason = theorem.unmet[0] if theorem.unmet else None
+        self._violated: int | None = None
+        self._last: tuple[float, float] | None = None
+        self._sums: dict[str, Any] = dict.fromkeys(theorem.sums, 0.0)
+        self._curve: list[np.ndarray] = []
+        functions = [theorem.bound, *theorem.sums.values(), *theorem.assumes.values()]
+        #: The values that must be recorded for it.
+        self.needs: set[str] = set()
+        for word, optional in (item for f in functions for item in asks(f).items()):
+            if word in known and not self._reason:
+                self.needs.add(word)
+            elif not (optional or self._reason or word in ("t", "rounds", *theorem.sums)):
+                hint = suggestion(word, ["t", "rounds", *known, *theorem.sums])
+                raise ArenaError(f"The theorem '{theorem.statement}' asks for '{word}'. {hint}")
+
+    def follow(self, values: dict[str, Any], picked: Any) -> None:
+        """Check the next rounds. `values` has a row for each, and `picked` selects the curve's."""
+        if self._reason:
+            return
+        theorem, t = self.theorem, values["t"]
+        values = {**values, "rounds": self._rounds}
+        with np.errstate(all="ignore"):
+            for name, term in theorem.sums.items():
+                terms = np.array(self._rows(term, values), dtype=float)
+                terms[0] += self._sums[name]
+                values[name] = terms.cumsum(axis=0)
+                self._sums[name] = values[name][-1].copy()
+            bound = np.array(self._rows(theorem.bound, values), dtype=float)
+            loss = values["mean_loss" if theorem.kind is Kind.MEAN else "loss"]
+            regret = loss - values["comparator"]
+            if bound.shape != t.shape:
+                raise ArenaError(f"The bound '{theorem.statement}' must give one number a round.")
+            checked = ~np.isnan(values["comparator"])
+            if theorem.horizon_only:
+                checked &= t == self._rounds
+            end = self._assumed_until(values)
+            doubtful = checked & ~(regret >= bound if theorem.lower else regret <= bound)
+            if doubtful[:end].any() and self._violated is None:
+                self._judge(np.flatnonzero(doubtful[:end]), t, loss, regret, bound)
+        if not checked.all():
+            bound[~checked] = np.nan
+        if checked[-1]:
+            self._last = float(bound[-1]), float(regret[-1])
+        self._curve.append(bound[picked])
+
+    def verdict(self) -> Verdict:
+        reason = self._reason or (None if self._last else "the horizon has not been reached")
+        if self._violated is None and reason:
+            return Verdict(self.theorem, Status.DOES_NOT_APPLY, reason=reason)
+        status = Status.HOLDS if self._violated is None else Status.VIOLATED
+        bound, regret = self._last or (None, None)
+        curve = None if self._reason else np.concatenate(self._curve)
+        return Verdict(self.theorem, status, self._violated, None, bound, regret, curve)
+
+    def _rows(self, function: Callable[..., Any], values: Mapping[str, Any]) -> np.ndarray:
+        who = f"The theorem '{self.theorem.statement}'"
+        result = np.asarray(call_by_name(function, values, who))
+        return result if result.ndim else np.broadcast_to(result, len(values["t"]))
+
+    def _assumed_until(self, values: Mapping[str, Any]) -> int:
+        """How many of these rounds meet the assumptions that depend on the play."""
+        end = len(values["t"])
+        assumed = {text: self._rows(test, values) for text, test in self.theorem.assumes.items()}
+        assumed["the comparator's loss is finite"] = values["comparator"] != np.inf
+        for text, met in assumed.items():
+            if not met[:end].all():
+                end = int(met.argmin())
+                self._reason = (
+                    f"it assumes that {text}, which fails in round {int(values['t'][end])}"
+                )
+        return end
+
+    def _judge(self, rows: np.ndarray, *columns: np.ndarray) -> None:
+        """Decide the rounds that are past the bound. Some bounds are tight, up to rounding."""
+        t, loss, regret, bound = (column[rows] for column in columns)
+        size = abs(loss) + abs(bound)
+        rounding = 1e-11 * size + 4 * sys.float_info.epsilon * t * abs(bound)
+        past = ~(np.isfinite(size) & (abs(regret - bound) <= rounding))
+        if past.any():
+            first = past.argmax()
+            if np.isnan(bound[first]):
+                raise ArenaError(
+                    f"The bound '{self.theorem.statement}' is NaN in round {int(t[first])}. "
+                    "Give it a value in every round."
+                )
+            self._violated = int(t[first])

@@ -1,0 +1,194 @@
+"""Reads columns of numbers from a delimited text file, as people and spreadsheets save it."""
+
+import collections
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.files.text import read_text
+from protocols.errors import ArenaError, shown, suggestion
+
+MOST_BYTES = 2**30
+#: The separator and the header are looked for in this many rows.
+_HEAD = 100
+_WORDS = {"true": "1", "false": "0"}
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+#: A line number, and the cells on that line.
+Row = tuple[int, list[str]]
+
+
+def read_columns(path: Path, columns: Any = None) -> np.ndarray:
+    """A row for each row of data. `columns` lists names, positions from 1, or ranges like "4-11".
+
+    A single name or position gives a vector, and None gives every column.
+    """
+    text = read_text(path, MOST_BYTES)
+    wanted = columns if isinstance(columns, list) or columns is None else [columns]
+    try:
+        rows = _rows(text, _separator(text))
+        head = list(itertools.islice(rows, _HEAD))
+        start, header, places = _layout(head, wanted)
+        table = _numbers(itertools.chain(head[start:], rows), header, places)
+    except (ArenaError, csv.Error) as error:
+        raise ArenaError(f"{path}: {error}") from None
+    return table[:, 0] if table.shape[1] == 1 and not isinstance(columns, list) else table
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    lines: Any = io.StringIO(text, newline=None)
+    if separator == " ":
+        lines = map(str.strip, lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if "".join(cells).strip() and not re.match(r"#(\s+\w|#)|sep=.?$", cells[0]):
+            yield reader.line_num, cells
+
+
+def _separator(text: str) -> str:
+    """A comma is tried late, since it may be a decimal sign."""
+    sample = text[: 2**20]
+    for separator in "\t;|, ":
+        widths = [len(cells) for _, cells in itertools.islice(_rows(sample, separator), _HEAD)]
+        if widths and _usual(widths) > 1:
+            return separator
+    return "\t"
+
+
+def _usual(widths: Sequence[int]) -> int:
+    """The commonest width. A tie goes to the later rows, since titles come first."""
+    return collections.Counter(reversed(widths)).most_common(1)[0][0]
+
+
+def _layout(head: list[Row], wanted: list[Any] | None) -> tuple[int, list[str], list[int]]:
+    """The index of the first row of data, the header if there is one, and the columns' places."""
+    if not head:
+        raise ArenaError("there are no rows. Give a file with a row for each round.")
+    width = _usual([len(cells) for _, cells in head])
+    names = [entry for entry in wanted or () if not _span(entry)]
+    if names:
+        start = 1 + _header_row(head, names)
+    else:
+        filled = [[cell for cell in cells if cell.strip()] for _, cells in head]
+        width = width if wanted else _usual([len(cells) for cells in filled])
+        places = _places(wanted or [f"1-{width}"], [], width)
+        numeric = [any(_is_number(cells[i]) for i in places if i < len(cells)) for _, cells in head]
+        start = numeric.index(True) if any(numeric) else min(1, len(head) - 1)
+        # Above the data there may be short titles and one header. A second full row is data.
+        full = [i for i in range(start) if len(filled[i]) >= max(len(filled[start]), 2)]
+        start = full[1] if len(full) > 1 else start
+    header = head[start - 1][1] if start else []
+    if not names and header and len(header) < width:
+        header = []
+    return start, header, _places(wanted or [f"1-{width}"], header, max(width, len(header)))
+
+
+def _header_row(head: list[Row], names: list[str]) -> int:
+    found = [len({_key(cell) for cell in cells} & set(map(_key, names))) for _, cells in head]
+    if max(found):
+        return found.index(max(found))
+    wordy = [sum(bool(c.strip()) and not _is_number(c) for c in cells) for _, cells in head]
+    if not max(wordy):
+        raise ArenaError(
+            f"there is no header to find '{names[0]}' in. Give positions, as in [1, 2]."
+        )
+    return wordy.index(max(wordy))
+
+
+def _places(wanted: list[Any], header: list[str], width: int) -> list[int]:
+    places: list[int] = []
+    keys = [_key(cell) for cell in header]
+    for entry in wanted:
+        if span := _span(entry):
+            if not 1 <= span[0] <= span[1] <= width:
+                raise ArenaError(
+                    f"there is no column {entry}. They are numbered from 1 to {width}."
+                )
+            places += range(span[0] - 1, span[1])
+        elif keys.count(_key(entry)) > 1:
+            raise ArenaError(f"several columns are named '{entry}'. Give the position instead.")
+        elif _key(entry) in keys:
+            places.append(keys.index(_key(entry)))
+        else:
+            raise ArenaError(
+                f"there is no column '{entry}'. {suggestion(entry, filter(None, header))}"
+            )
+    return places
+
+
+def _span(entry: Any) -> tuple[int, int] | None:
+    if type(entry) is int:
+        return entry, entry
+    if not isinstance(entry, str):
+        raise ArenaError(
+            f'a column is a name, a position or a range like "4-11", not {shown(entry)}.'
+        )
+    found = re.fullmatch(r"\s*(\d+)\s*-\s*(\d+)\s*", entry)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name.lstrip("#")).strip().casefold()
+
+
+def _numbers(rows: Iterator[Row], header: list[str], places: list[int]) -> np.ndarray:
+    lines, picked, cells, reach = [], [], [""], max(places) + 1
+    for line, cells in rows:
+        if header and len(cells) > len(header) and "".join(cells[len(header) :]).strip():
+            raise ArenaError(
+                f"line {line} has {len(cells)} cells, but the header has {len(header)}. "
+                "If a comma is a decimal sign here, write a point instead."
+            )
+        cells += [""] * (reach - len(cells))
+        lines.append(line)
+        picked += [cells[place] for place in places]
+    if not lines:
+        raise ArenaError("there are no rows below the header. Give a row for each round.")
+    if _key(cells[0]).rstrip(":") in _SUMMARIES:
+        raise ArenaError(
+            f"line {lines[-1]} is a summary ({shown(cells[0])}), not a round. Remove it."
+        )
+    table = np.empty((len(lines), len(places)))
+    for k, place in enumerate(places):
+        name = f"'{header[place].strip()}'" if place < len(header) else str(place + 1)
+        table[:, k] = _column(picked[k :: len(places)], lines, name)
+    return table
+
+
+def _column(cells: list[str], lines: list[int], name: str) -> np.ndarray:
+    try:
+        values = np.array(cells, dtype=float)
+    except ValueError:
+        commas = [i for i, cell in enumerate(cells) if "," in cell]
+        thousands = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cells[i].strip()) for i in commas)
+        if commas and (thousands or any("." in cell for cell in cells)):
+            raise ArenaError(
+                f"line {lines[commas[0]]}, column {name}: the comma in {shown(cells[commas[0]])} "
+                "may mark decimals or thousands. Write the numbers with a decimal point and no commas."
+            ) from None
+        values = np.array([_number(cell) for cell in cells])
+    for row in np.flatnonzero(~np.isfinite(values)):
+        found = (
+            f"{shown(cells[row])} is not a finite number"
+            if cells[row].strip()
+            else "the cell is empty"
+        )
+        raise ArenaError(f"line {lines[row]}, column {name}: {found}. Mend it, or remove the row.")
+    return values
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(_WORDS.get(_key(cell)) or cell.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def _is_number(cell: str) -> bool:
+    return not np.isnan(_number(cell))

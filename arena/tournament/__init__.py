@@ -1,0 +1,1 @@
+"""Plays every learner against every Nature."""

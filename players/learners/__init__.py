@@ -1,0 +1,1 @@
+"""Learners, each with its theorems."""

@@ -1,0 +1,29 @@
+from typing import Any
+
+import attrs
+
+from players.wrappers import wrapped
+from protocols.fields import state
+from protocols.numerics.marks import compiled
+from protocols.numerics.standings import Standings
+from protocols.numerics.vectors import Array
+from protocols.spec import Protocol
+
+
+@compiled
+@attrs.define
+class FollowTheLeader:
+    """Follows the expert with the least loss so far. It has no guarantee."""
+
+    standings: Standings = state()
+
+    def start(self, game: Protocol, seat: str) -> Any:
+        if wrapper := wrapped(self, "choice", game, seat):
+            return wrapper
+        self.standings = Standings.level(game.experts)
+
+    def choice(self) -> int:
+        return self.standings.leader()
+
+    def update(self, losses: Array) -> None:
+        self.standings.add(losses)

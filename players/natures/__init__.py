@@ -1,0 +1,1 @@
+"""Players for the seats that oppose a learner: Natures, and the experts."""

@@ -1,0 +1,78 @@
+from typing import Any
+
+import attrs
+import numpy as np
+
+from players.natures.oblivious import CoinFlip
+from protocols.errors import ArenaError
+from protocols.losses import chosen_loss, mixed_loss
+from protocols.numerics.marks import compiled
+from protocols.numerics.vectors import Array, argmax, one_hot
+from protocols.spaces import Interval
+from protocols.spec import Move, Protocol
+
+
+@attrs.define
+class Contrarian:
+    """Answers the learner's move with the worst outcome. If that move is hidden, it simulates it.
+
+    It tries each corner of its space and takes the first that costs the learner most. So where it
+    sets the experts' losses, it charges only the expert that the learner trusts most. Any
+    earlier move of its own, such as a signal, is set by coin flips.
+    """
+
+    def start(self, game: Protocol, seat: str, moves: tuple[Move, ...]) -> Any:
+        score, answer = game.score_of(game.rival_of(seat) or ""), moves[-1]
+        if score is None:
+            raise ArenaError(f"Contrarian has no learner to oppose as '{seat}'. Seat it as Nature.")
+        team: dict[str, Any] = {move.name: CoinFlip() for move in moves}
+        learners = game.moves_of(score.seat)[-1]
+        sets_losses = game.meaning(score.seat, "losses") == answer.name
+        if (
+            sets_losses
+            and type(answer.space) is Interval
+            and score.loss in (mixed_loss, chosen_loss)
+            and answer.name not in game.visible(score.seat, learners.name)
+            and not any(
+                m.drawn_from and m.name in game.visible(seat, answer.name) for m in game.moves
+            )
+        ):
+            # The corners need not be tried one by one, which would cost N² a round.
+            low, high = Interval(answer.space.low, answer.space.high).corners()
+            team[answer.name] = _HitTheFavourite(
+                float(low), float(high), np.zeros(answer.space.shape)
+            )
+        else:
+            corners = answer.space.corners() if answer.probes is None else answer.probes
+            team[answer.name] = _WorstCorner(np.array(corners), np.zeros(len(corners)))
+        return team
+
+
+@compiled
+@attrs.define
+class _WorstCorner:
+    corners: Array
+    losses: Array
+
+    def __call__(self, what_if: Any) -> Any:
+        corners, losses, greatest = self.corners, self.losses, -np.inf
+        for i in range(len(corners)):
+            losses[i] = what_if(corners[i])
+            greatest = max(greatest, losses[i])
+        worst = 0  # found by a search, since the processor can guess its end and run ahead
+        while losses[worst] < greatest:
+            worst += 1
+        return corners[worst]
+
+
+@compiled
+@attrs.define
+class _HitTheFavourite:
+    low: float
+    high: float
+    losses: Array
+
+    def __call__(self, guess: Any) -> Array:
+        favourite = guess if isinstance(guess, int) else argmax(guess)
+        one_hot(favourite, self.losses, self.low, self.high)
+        return self.losses

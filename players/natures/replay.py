@@ -1,0 +1,74 @@
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from protocols.errors import ArenaError, frozen_array, suggestion
+from protocols.numerics.marks import compiled
+from protocols.numerics.vectors import Array
+from protocols.spec import Move, Protocol
+
+
+class Replay:
+    """Takes any seat from recorded moves, one row a round: `Replay(signal=X, outcome=y)`."""
+
+    def __init__(self, **moves: Any) -> None:
+        self.records = {
+            name: frozen_array(name, rows, finite=False) for name, rows in moves.items()
+        }
+        for name, rows in self.records.items():
+            if rows.ndim == 0:
+                raise ArenaError(f"Replay needs a row a round, not {name}={rows}. Try Constant.")
+
+    def start(self, game: Protocol, seat: str, moves: tuple[Move, ...], rounds: int) -> Any:
+        records = {game.meaning(seat, word): rows for word, rows in self.records.items()}
+        for name in records.keys() - game.values:
+            hint = suggestion(name, [move.name for move in game.moves])
+            raise ArenaError(f"Replay has '{name}', which is no move of '{game.name}'. {hint}")
+        for move in moves:
+            if move.name not in records:
+                raise ArenaError(f"Replay has no record of '{move.name}'. Add {move.name}=.")
+        return {move.name: Recorded(_fitted(records[move.name], move, rounds)) for move in moves}
+
+    def __repr__(self) -> str:
+        return f"Replay({', '.join(f'{name}=...' for name in self.records)})"
+
+
+def _shared(rows: Array) -> Array:
+    """One type of array for every use, so that `Recorded` is compiled once a shape."""
+    ready = rows.dtype == float and rows.flags.c_contiguous and not rows.flags.writeable
+    return rows if ready else frozen_array("moves", rows, finite=False)
+
+
+@compiled
+@attrs.define
+class Recorded:
+    """Plays `rows` in order, and starts again when they run out."""
+
+    rows: Array = attrs.field(converter=_shared)
+
+    def __call__(self, t: int) -> Any:
+        rows = self.rows
+        return rows[0 if len(rows) == 1 else (t - 1) % len(rows)]  # a division is slow
+
+
+def recorded_rounds(player: Any) -> int:
+    """For how many rounds a player has data. 0 if it needs none."""
+    if isinstance(player, Mapping):
+        return max(map(recorded_rounds, player.values()), default=0)
+    return max(map(len, player.records.values()), default=0) if isinstance(player, Replay) else 0
+
+
+def _fitted(rows: Array, move: Move, rounds: int) -> Array:
+    if len(rows) < rounds:
+        raise ArenaError(
+            f"Replay has {len(rows):,} rows of '{move.name}', but the match has {rounds:,} rounds. "
+            "Lower rounds, or give more rows."
+        )
+    fitted = move.space.from_records(rows)
+    if fitted.shape[1:] != move.space.shape:
+        raise ArenaError(
+            f"Replay has '{move.name}' in rows of shape {rows.shape[1:]}, but that move has shape "
+            f"{move.space.shape}: it lies in {move.space}. Change the data or the protocol's size."
+        )
+    return fitted

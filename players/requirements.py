@@ -1,0 +1,42 @@
+"""Checks that a player makes in `start`, so that a wrong seat is refused before round 1."""
+
+from typing import Any
+
+import numpy as np
+
+from protocols.errors import ArenaError, frozen_array, shown
+from protocols.information import title
+from protocols.numerics.vectors import Array
+from protocols.spec import Protocol
+
+
+def require(
+    player: Any, game: Protocol, seat: str, wanted: str, *, loss: Any = object, met: bool = True
+) -> Any:
+    """The seat's loss, if it is of the class `loss` and any other condition is `met`."""
+    score = game.score_of(seat)
+    if score and isinstance(score.loss, loss) and met:
+        return score.loss
+    name = getattr(score and score.loss, "name", None)
+    raise ArenaError(
+        f"{type(player).__name__} is a learner for {wanted}. It cannot be {title(seat)} in "
+        f"'{game.name}'{f' with the {name} loss' if name else ''}."
+    )
+
+
+def prior_weights(name: str, value: Any) -> Array:
+    """Non-negative numbers, scaled to sum to 1."""
+    weights = frozen_array(name, value, ndim=1)
+    if weights.min() < 0 or weights.max() == 0:
+        raise ArenaError(f"{name} must be non-negative and not all 0, not {shown(weights)}.")
+    return frozen_array(name, weights / weights.sum())
+
+
+def code_lengths(prior: Array | None, experts: int) -> Array:
+    """ln(1/π_i) for each expert. With no prior, π is uniform."""
+    if prior is None:
+        return np.full(experts, np.log(experts))
+    if len(prior) != experts:
+        raise ArenaError(f"prior has {len(prior)} weights for {experts} experts. Give one each.")
+    with np.errstate(divide="ignore"):
+        return -np.log(prior)

@@ -1,0 +1,157 @@
+"""Theorems as data. A learner states them beside its rule, and every match checks them."""
+
+import enum
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from players.concentration import azuma_deviation
+from players.requirements import code_lengths
+from protocols.comparators.best_expert import BestExpert
+from protocols.spaces import Space
+from protocols.spec import Protocol
+
+#: The chance that a high-probability verdict is a false alarm, in one match.
+DELTA = 1e-6
+
+
+class Kind(enum.StrEnum):
+    #: Bounds the realised regret, whatever is played.
+    PATH = "on every path"
+    #: Bounds the expected regret. Checked on the mean loss under the announced weights.
+    MEAN = "in expectation"
+    #: Bounds the realised regret, except with probability `delta`.
+    PROBABLE = "with high probability"
+
+
+class Opposition(enum.StrEnum):
+    """What the other seats may know of the learner's random draws."""
+
+    ANY = "any"
+    #: Past draws, but not this round's.
+    BLIND = "adaptive"
+    #: Nothing.
+    OBLIVIOUS = "oblivious"
+
+
+@attrs.frozen
+class Theorem:
+    """An upper bound on the regret against the protocol's comparator.
+
+    `bound` names its inputs as players do, and gets NumPy arrays with a row for each round: `t`,
+    the totals `loss` and `comparator`, any value of the protocol, or one of `sums`.
+    """
+
+    statement: str
+    bound: Callable[..., Any]
+    source: str = ""
+    kind: Kind = attrs.field(default=Kind.PATH, kw_only=True, converter=Kind)
+    #: False if it holds after every round.
+    horizon_only: bool = attrs.field(default=False, kw_only=True)
+    #: True if the regret is at least the bound.
+    lower: bool = attrs.field(default=False, kw_only=True)
+    opposition: Opposition = attrs.field(
+        default=attrs.Factory(
+            lambda self: Opposition.ANY if self.kind is Kind.PATH else Opposition.BLIND, True
+        ),
+        kw_only=True,
+        converter=Opposition,
+    )
+    delta: float = attrs.field(default=DELTA, kw_only=True)
+    #: Running sums for the bound to ask for, each given by its term for one round.
+    sums: Mapping[str, Callable[..., Any]] = attrs.field(factory=dict, kw_only=True, hash=False)
+    #: Preconditions that depend on the play, in words and as a test for each round.
+    assumes: Mapping[str, Callable[..., Any]] = attrs.field(factory=dict, kw_only=True, hash=False)
+    #: Why it does not apply to this game, if it does not.
+    unmet: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+
+    def unless(self, failed: bool, reason: str) -> "Theorem":
+        """The same theorem, which does not apply if a precondition has `failed`."""
+        return attrs.evolve(self, unmet=(*self.unmet, reason)) if failed else self
+
+    def about(
+        self, game: Protocol, seat: str, loss: Any, comparator: type = BestExpert
+    ) -> "Theorem":
+        """The same theorem, which applies only if `seat` is scored in this way."""
+        score = game.score_of(seat)
+        scored = score is not None and loss in (score.loss, score.mean_loss)
+        name = getattr(loss, "__name__", None) or getattr(loss, "name", "another")
+        return self.unless(not scored, f"it is about the loss '{name}'").unless(
+            not (score and isinstance(score.comparator, comparator)),
+            f"it is about the comparator {comparator.__name__}",
+        )
+
+    def __str__(self) -> str:
+        kind = {Kind.PATH: "", Kind.PROBABLE: f" with probability 1 − {self.delta:g}"}
+        when = " at the horizon" * self.horizon_only
+        source = f" ({self.source})" if self.source else ""
+        return f"{self.statement}{kind.get(self.kind, f' {self.kind}')}{when}{source}"
+
+
+def against_each_expert(
+    statement: str, source: str, limit: Callable[..., Any], prior: np.ndarray | None, experts: int
+) -> Theorem:
+    """L_t ≤ limit(t, L_i, ln(1/π_i)) for every expert i, as a bound on the regret."""
+    if prior is None:
+        length = math.log(experts)
+        return Theorem(
+            statement, lambda t, comparator: limit(t, comparator, length) - comparator, source
+        )
+    lengths = code_lengths(prior, experts)
+    return Theorem(
+        f"{statement}, against each expert i with 1/π_i for N",
+        lambda t, comparator, totals: limit(t[:, None], totals, lengths).min(axis=1) - comparator,
+        source,
+        sums={"totals": lambda losses: losses},
+    )
+
+
+def dirichlet_regret(symbols: int, alpha: float, source: str) -> Theorem:
+    """The regret of a Dirichlet(α) mixture against the best constant distribution."""
+
+    def bound(t: Any) -> Any:
+        from scipy.special import betaln
+
+        rest = (symbols - 1) * alpha
+        return betaln(alpha, rest) - betaln(t + alpha, rest) if rest else 0.0
+
+    theorem = Theorem("R_t ≤ ln[Γ(t+mα)Γ(α)/(Γ(t+α)Γ(mα))]", bound, source)
+    return theorem.unless(alpha not in (0.5, 1.0), "it is proved for α = 1 and α = ½")
+
+
+def through_a_draw(theorems: Iterable[Theorem], losses: Space, rounds: int) -> list[Theorem]:
+    """What stays true of a rule when one expert is drawn from its weights and followed.
+
+    A theorem that is not about every path is taken to allow for the draw already.
+    """
+    carried = []
+    for theorem in theorems:
+        if theorem.kind is Kind.PATH:
+            mean = attrs.evolve(theorem, kind=Kind.MEAN, opposition=Opposition.BLIND)
+            carried += [mean] if theorem.lower else [mean, probable(mean, losses, rounds)]
+        else:
+            carried.append(theorem)
+    return carried
+
+
+def probable(mean: Theorem, losses: Space, rounds: int) -> Theorem:
+    """From a bound on the mean loss to one on the realised loss, in all rounds at once."""
+    width = losses.width
+    return attrs.evolve(
+        mean,
+        statement=f"{mean.statement} + B√(T ln(1/δ)/2)",
+        source=f"{mean.source}, with Azuma's inequality".removeprefix(", with "),
+        bound=_Shifted(mean.bound, azuma_deviation(rounds * width**2, mean.delta)),
+        kind=Kind.PROBABLE,
+    ).unless(width == float("inf"), "the losses are unbounded")
+
+
+class _Shifted:
+    def __init__(self, bound: Callable[..., Any], shift: float) -> None:
+        self.__wrapped__, self._shift = bound, shift  # `asks` reads the wrapped one's names
+
+    def __call__(self, **values: Any) -> Any:
+        return self.__wrapped__(**values) + self._shift

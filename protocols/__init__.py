@@ -1,0 +1,58 @@
+"""What a game is: its moves, spaces, losses, comparators and information graph."""
+
+from collections.abc import Callable
+
+from protocols.comparators.best_expert import BestExpert
+from protocols.errors import ArenaError
+from protocols.games.allocation import allocation
+from protocols.games.boosting import boosting
+from protocols.games.convex_concave import convex_concave
+from protocols.games.expert_advice import expert_advice
+from protocols.games.follow_expert import follow_expert
+from protocols.games.matrix_game import matrix_game
+from protocols.games.portfolio import portfolio
+from protocols.games.randomized import randomized
+from protocols.games.regression import regression
+from protocols.games.smooth_logit import smooth_logit
+from protocols.losses import Loss, chosen_loss, mixed_loss
+from protocols.numerics.marks import compiled
+from protocols.spaces import Choice, Interval, Losses, Simplex, Space
+from protocols.spec import Derived, Move, Protocol, Score
+
+__all__ = [
+    "ArenaError",
+    "BestExpert",
+    "Choice",
+    "Derived",
+    "Interval",
+    "Loss",
+    "Losses",
+    "Move",
+    "Protocol",
+    "Score",
+    "Simplex",
+    "Space",
+    "allocation",
+    "boosting",
+    "chosen_loss",
+    "compiled",
+    "convex_concave",
+    "expert_advice",
+    "follow_expert",
+    "matrix_game",
+    "mixed_loss",
+    "portfolio",
+    "randomized",
+    "regression",
+    "smooth_logit",
+]
+
+
+def catalogue() -> dict[str, Callable[..., Protocol]]:
+    """The exported games, under the names that files and the command line use."""
+    exported = {name: globals()[name] for name in __all__}
+    return {
+        name.replace("_", "-"): game
+        for name, game in exported.items()
+        if game.__module__.startswith("protocols.games.")
+    }

@@ -1,0 +1,23 @@
+import attrs
+
+from protocols.fields import state
+from protocols.numerics.marks import compiled
+from protocols.numerics.standings import Standings
+from protocols.numerics.vectors import Array
+from protocols.spec import Protocol
+
+
+@compiled
+@attrs.define(unsafe_hash=True)
+class BestExpert:
+    """L* = min_i Σ losses_i."""
+
+    name: str = "the best expert"
+    standings: Standings = state()
+
+    def start(self, game: Protocol) -> None:
+        self.standings = Standings.level(game.experts)
+
+    def __call__(self, losses: Array) -> float:
+        self.standings.add(losses)
+        return self.standings.best()

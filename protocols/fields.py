@@ -1,0 +1,20 @@
+"""The two kinds of attrs field that players and comparators have."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+
+def setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
+    """A player's parameter, as an attrs field. A default of None means "tune it to the game"."""
+
+    def convert(value: Any, field: Any) -> Any:
+        return None if value is None and default is None else check(field.name, value, *limits)
+
+    return attrs.field(default=default, converter=attrs.Converter(convert, takes_field=True))
+
+
+def state() -> Any:
+    """An attrs field that `start` sets."""
+    return attrs.field(init=False, repr=False, eq=False)

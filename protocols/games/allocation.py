@@ -1,0 +1,19 @@
+from protocols.comparators.best_expert import BestExpert
+from protocols.errors import ends, whole
+from protocols.losses import mixed_loss
+from protocols.spaces import Interval, Simplex
+from protocols.spec import Move, Protocol, Score
+
+
+def allocation(experts: int, *, range: tuple[float, float] = (0.0, 1.0)) -> Protocol:
+    """Spread one unit over the experts, then suffer the weighted mean of their losses."""
+    experts = whole("experts", experts)
+    return Protocol(
+        "allocation",
+        moves=[
+            Move("allocator", "weights", Simplex(experts)),
+            Move("nature", "losses", Interval(*ends("range", range), experts)),
+        ],
+        scores=[Score("allocator", mixed_loss, BestExpert())],
+        parameters={"experts": experts},
+    )

@@ -1,0 +1,19 @@
+from protocols.comparators.best_expert import BestExpert
+from protocols.errors import ends, whole
+from protocols.losses import chosen_loss
+from protocols.spaces import Choice, Interval
+from protocols.spec import Move, Protocol, Score
+
+
+def follow_expert(experts: int, *, range: tuple[float, float] = (0.0, 1.0)) -> Protocol:
+    """Commit to one expert in secret, then suffer that expert's loss."""
+    experts = whole("experts", experts)
+    return Protocol(
+        "follow-expert",
+        moves=[
+            Move("statistician", "choice", Choice(experts), sealed_from="nature"),
+            Move("nature", "losses", Interval(*ends("range", range), experts)),
+        ],
+        scores=[Score("statistician", chosen_loss, BestExpert())],
+        parameters={"experts": experts},
+    )

@@ -1,0 +1,57 @@
+import math
+import sys
+from typing import ClassVar
+
+import attrs
+
+from protocols.comparators.best_portfolio import BestPortfolio
+from protocols.errors import whole
+from protocols.losses import surprise
+from protocols.numerics.marks import compiled
+from protocols.numerics.vectors import Array, count_outside, dot
+from protocols.spaces import Interval, Simplex
+from protocols.spec import Move, Protocol, Score
+
+
+def portfolio(assets: int) -> Protocol:
+    """Split one's wealth over assets, and lose −ln of the factor by which it grows."""
+    assets = whole("assets", assets, most=4096)
+    return Protocol(
+        "portfolio",
+        moves=[
+            Move("investor", "weights", Simplex(assets)),
+            Move("market", "returns", PriceRatios(0, math.inf, assets)),
+        ],
+        scores=[Score("investor", LogGrowthLoss(), BestPortfolio())],
+        parameters={"assets": assets},
+    )
+
+
+@compiled
+@attrs.frozen
+class LogGrowthLoss:
+    name: ClassVar = "−ln growth"
+
+    def __call__(self, weights: Array, returns: Array) -> float:
+        return surprise(dot(weights, returns))
+
+
+_LARGEST = sys.float_info.max
+
+
+@compiled
+@attrs.frozen
+class PriceRatios(Interval):
+    """Non-negative, and not all 0."""
+
+    independent_entries = False
+
+    def admit(self, cells: Array) -> bool:
+        return count_outside(cells, 0.0, _LARGEST) == 0 and count_outside(cells, 0.0, 0.0) > 0
+
+    def corners(self) -> Array:
+        """A horse race: one asset keeps its value. Scaling a move does not change the regret."""
+        return self._unit_vectors()
+
+    def __str__(self) -> str:
+        return f"[0, inf){self._power()}, not all 0"

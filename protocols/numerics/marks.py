@@ -1,0 +1,111 @@
+"""Marks for code that may be compiled. Numba is imported only once something is."""
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Marked = TypeVar("Marked", bound=Callable[..., Any])
+
+#: Metadata for an attrs field that compiled methods never read.
+PYTHON_ONLY = {"python_only": True}
+
+#: Numba's options for built-in code. A call that is not inlined costs more than ten experts do.
+INLINED = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+
+
+def compiled(target: Marked) -> Marked:
+    """Have the engine compile this function, or the methods of this class.
+
+    Called from Python it stays plain Python. A subclass is compiled only if it is marked too.
+    """
+    if isinstance(target, type):
+        target.__compiled__ = True  # type: ignore[attr-defined]
+        return cast(Marked, target)
+    return cast(Marked, CompiledFunction(target))
+
+
+def primitive(function: Marked) -> Marked:
+    """Mark an explicit loop: compiled even when Python calls it, and free to reorder its sums."""
+    return cast(Marked, Primitive(function))
+
+
+def is_compiled(thing: Any) -> bool:
+    return isinstance(thing, CompiledFunction) or "__compiled__" in vars(type(thing))
+
+
+def is_built_in(definition: Any) -> bool:
+    """Whether a class or a function is this project's own."""
+    return str(definition.__module__).partition(".")[0] in ("arena", "players", "protocols")
+
+
+class CompiledFunction:
+    __wrapped__: Callable[..., Any]
+    __qualname__: str
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    @property
+    def dispatcher(self) -> Any:
+        return jit(self.__wrapped__)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.dispatcher._numba_type_
+
+    def __reduce__(self) -> Any:
+        return self.__qualname__ if is_built_in(self) else (type(self), (self.__wrapped__,))
+
+
+class Primitive(CompiledFunction):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.dispatcher(*args, **kwargs)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        # Infinite losses are legal, so the flags that assume finite values stay off.
+        freedom = {"reassoc", "contract", "nsz"}
+        return numba.njit(self.__wrapped__, **INLINED, fastmath=freedom, boundscheck=False)
+
+
+def jit(function: Callable[..., Any]) -> Any:
+    """The Numba dispatcher of `function`, for calls from compiled code."""
+    return _jit(function, frozen_values(function))
+
+
+@functools.cache
+def _jit(function: Callable[..., Any], _frozen: Hashable) -> Any:
+    import numba
+
+    # fastmath is said outright, or it would be inherited from a primitive that calls the function.
+    options = {**INLINED, "fastmath": {"contract"}}
+    if not is_built_in(function):
+        options |= {"error_model": "python", "fastmath": False}
+    return numba.njit(function, **options, boundscheck=True, no_cpython_wrapper=True)
+
+
+def frozen_values(function: Callable[..., Any], seen: tuple[Any, ...] = ()) -> Hashable:
+    """The outside values that Numba would bake into a user's function.
+
+    They are part of its identity here, so that changing one compiles it again.
+    """
+    if is_built_in(function) or function in seen:
+        return ()
+    outside = inspect.getclosurevars(function)
+    found: list[Hashable] = []
+    for value in (*outside.globals.values(), *outside.nonlocals.values()):
+        if isinstance(value, CompiledFunction):
+            found += [value, frozen_values(value.__wrapped__, (*seen, function))]
+        elif isinstance(value, np.ndarray):
+            found.append((value.shape, hash(value.tobytes())))
+        elif isinstance(value, int | float | str | tuple | np.generic):
+            found.append(repr(value))
+    return tuple(found)

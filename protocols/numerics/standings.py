@@ -1,0 +1,85 @@
+"""The experts' total losses, as every rule and the best-expert comparator keep them."""
+
+import attrs
+import numpy as np
+
+from protocols.numerics.marks import compiled, primitive
+from protocols.numerics.vectors import INFINITE_RANK, Array, argmin, decay, rank, unrank
+
+#: Totals that grew without end would lose digits, so the leader's is taken off them this often.
+_ROUNDS_BETWEEN_SHIFTS = 256
+_LANES = 8
+
+
+@compiled
+@attrs.define
+class Standings:
+    """Expert i's total loss is `shift` + `totals[i]`, and the leader's is `shift` + `least`."""
+
+    experts: int
+    #: Both arrays are padded to whole vector registers, with experts whose loss is infinite.
+    totals: Array
+    weights: Array
+    least: float = 0.0
+    shift: float = 0.0
+    rounds: int = 0
+
+    @classmethod
+    def level(cls, experts: int) -> "Standings":
+        return cls.starting_at(np.zeros(experts))
+
+    @classmethod
+    def starting_at(cls, handicaps: Array) -> "Standings":
+        """The least of `handicaps` is 0."""
+        experts = len(handicaps)
+        totals = np.full(experts + -experts % _LANES, np.inf)
+        totals[:experts] = handicaps
+        return cls(experts, totals, np.zeros(len(totals)))
+
+    def add(self, losses: Array) -> None:
+        self.least = _add(self.totals, losses, self.experts)
+        self.rounds += 1
+        if self.rounds % _ROUNDS_BETWEEN_SHIFTS == 0 or self.least == np.inf:
+            _take_off(self.totals[: self.experts], self.least)
+            self.shift, self.least = self.shift + self.least, 0.0
+
+    def best(self) -> float:
+        """L*, the least total loss."""
+        return self.shift + self.least
+
+    def leader(self) -> int:
+        return argmin(self.totals)
+
+    def softmin(self, eta: float) -> Array:
+        """Weights ∝ exp(−η L_i), in an array that the next call overwrites."""
+        _softmin(self.totals, self.least, eta, self.weights)
+        return self.weights[: self.experts]
+
+
+@primitive
+def _add(totals: Array, losses: Array, experts: int) -> float:
+    if len(losses) != experts:
+        raise ValueError("There must be one loss for each expert.")
+    smallest = INFINITE_RANK
+    for i in range(len(losses)):
+        total = totals[i] = totals[i] + losses[i]
+        smallest = min(smallest, rank(total))
+    return unrank(smallest)
+
+
+@primitive
+def _take_off(totals: Array, least: float) -> None:
+    """If every total is infinite, all the experts tie again."""
+    for i in range(len(totals)):
+        totals[i] = 0.0 if totals[i] == least else totals[i] - least
+
+
+@primitive
+def _softmin(totals: Array, least: float, eta: float, out: Array) -> None:
+    total = 0.0
+    for i in range(len(totals) // _LANES * _LANES):  # so LLVM knows that none are left over
+        weight = out[i] = decay(eta * (totals[i] - least))
+        total += weight
+    scale = 1.0 / total
+    for i in range(len(totals) // _LANES * _LANES):
+        out[i] *= scale

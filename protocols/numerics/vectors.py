@@ -1,0 +1,151 @@
+"""Loops over vectors. They write in place and allocate nothing."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from protocols.numerics.marks import compiled, primitive
+
+Array = np.ndarray
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+_TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
+INFINITE_RANK, _MAGNITUDE = 0x7FF0000000000000, 0x7FFFFFFFFFFFFFFF
+_UNEQUAL = "The two vectors differ in length."
+
+
+@compiled
+def decay(x: float) -> float:
+    """e^(−x) for x ≥ 0, to about an ulp, and 0 past 708. Unlike libm's exp, it vectorises."""
+    shifted = _ROUNDER - x * (1 / math.log(2))
+    power = shifted - _ROUNDER
+    r = (-x - power * _LN2_HIGH) - power * _LN2_LOW
+    c, r2 = _TAYLOR, r * r
+    r4 = r2 * r2
+    low = (c[2] + c[3] * r) + r2 * (c[4] + c[5] * r)
+    middle = (c[6] + c[7] * r) + r2 * (c[8] + c[9] * r)
+    high = (c[10] + c[11] * r) + r2 * (c[12] + c[13] * r)
+    series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
+    scale = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    return series * scale if x < 708.0 else 0.0
+
+
+@primitive
+def dot(a: Array, b: Array) -> float:
+    """Σ a_i b_i, where a weight of 0 cancels even an infinite b_i."""
+    if len(a) != len(b):
+        raise ValueError(_UNEQUAL)
+    total = 0.0
+    for i in range(len(a)):
+        term = a[i] * b[i]
+        total += term if a[i] != 0.0 else 0.0
+    return total
+
+
+@primitive
+def mix(weights: Array, rows: Array, out: Array) -> None:
+    """out = Σ weights_i rows_i."""
+    if rows.shape != (len(weights), len(out)):
+        raise ValueError(_UNEQUAL)
+    for j in range(len(out)):
+        out[j] = 0.0
+    for i in range(len(weights)):
+        weight = weights[i]
+        if weight != 0.0:
+            for j in range(len(out)):
+                out[j] += weight * rows[i, j]
+
+
+@primitive
+def normalise(weights: Array) -> float:
+    """Scale to a sum of 1, and return the sum as it was."""
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i]
+    scale = 1.0 / total
+    for i in range(len(weights)):
+        weights[i] *= scale
+    return total
+
+
+@compiled
+def rank(value: float) -> Any:
+    """An integer that sorts as `value` does. A minimum vectorises only over integers."""
+    bits = np.float64(value).view(np.int64)
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+@compiled
+def unrank(key: int) -> float:
+    return np.int64(key ^ ((key >> 63) & _MAGNITUDE)).view(np.float64)
+
+
+@primitive
+def least(values: Array) -> float:
+    smallest = INFINITE_RANK
+    for i in range(len(values)):
+        smallest = min(smallest, rank(values[i]))
+    return unrank(smallest)
+
+
+@primitive
+def mix_loss(weights: Array, losses: Array, eta: float) -> float:
+    """−(1/η) ln Σ weights_i exp(−η losses_i)."""
+    if len(weights) != len(losses):
+        raise ValueError(_UNEQUAL)
+    floor = least(losses)
+    if floor == np.inf:
+        return floor
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i] * decay(eta * (losses[i] - floor))
+    return floor - math.log(total) / eta
+
+
+@primitive
+def argmin(values: Array) -> int:
+    """The lowest index of a least value."""
+    smallest = least(values)
+    for i in range(len(values)):
+        if values[i] == smallest:
+            return i
+    return 0
+
+
+@primitive
+def argmax(values: Array) -> int:
+    """The lowest index of a greatest value."""
+    best, greatest = 0, -np.inf
+    for i in range(len(values)):
+        if values[i] > greatest:
+            best, greatest = i, values[i]
+    return best
+
+
+@primitive
+def one_hot(index: int, out: Array, off: float, on: float) -> None:
+    for i in range(len(out)):
+        out[i] = on if i == index else off
+
+
+@primitive
+def draw(weights: Array, uniform: float) -> int:
+    """The least i with `uniform` < weights_0 + ... + weights_i, and never one of weight 0."""
+    total, last = 0.0, 0
+    for i in range(len(weights)):
+        if weights[i] > 0.0:
+            total, last = total + weights[i], i
+            if uniform < total:
+                break
+    return last
+
+
+@primitive
+def count_outside(values: Array, low: float, high: float) -> int:
+    """How many values are not in [low, high]. NaN is not."""
+    inside = 0
+    for i in range(len(values)):
+        inside += (values[i] >= low) & (values[i] <= high)
+    return len(values) - inside
