@@ -92,21 +92,26 @@ class Theorem:
 
 
 def against_each_expert(
-    statement: str, source: str, limit: Callable[..., Any], prior: np.ndarray | None, experts: int
+    statement: str,
+    source: str,
+    extra: Callable[[Any, Any], Any],
+    prior: np.ndarray | None,
+    experts: int,
+    factor: float = 1.0,
 ) -> Theorem:
-    """L_t ≤ limit(t, L_i, ln(1/π_i)) for every expert i, as a bound on the regret."""
+    """L_t ≤ factor × L_i + extra(t, ln(1/π_i)) for every expert i, as a bound on the regret."""
+    log_n, lengths = math.log(experts), code_lengths(prior, experts)
+
+    def uniform(t: Any, comparator: Any) -> Any:
+        return extra(t, log_n) if factor == 1 else extra(t, log_n) + (factor - 1) * comparator
+
+    def weighted(t: Any, comparator: Any, totals: Any) -> Any:
+        return (factor * totals + extra(t[:, None], lengths)).min(axis=1) - comparator
+
     if prior is None:
-        length = math.log(experts)
-        return Theorem(
-            statement, lambda t, comparator: limit(t, comparator, length) - comparator, source
-        )
-    lengths = code_lengths(prior, experts)
-    return Theorem(
-        f"{statement}, against each expert i with 1/π_i for N",
-        lambda t, comparator, totals: limit(t[:, None], totals, lengths).min(axis=1) - comparator,
-        source,
-        sums={"totals": lambda losses: losses},
-    )
+        return Theorem(statement, uniform, source)
+    statement += ", against each expert i with 1/π_i for N"
+    return Theorem(statement, weighted, source, sums={"totals": lambda losses: losses})
 
 
 def dirichlet_regret(symbols: int, alpha: float, source: str) -> Theorem:

@@ -17,4 +17,4 @@ def setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
 
 def state() -> Any:
     """An attrs field that `start` sets."""
-    return attrs.field(init=False, repr=False, eq=False)
+    return attrs.field(default=None, init=False, repr=False, eq=False)

@@ -64,7 +64,8 @@ def why_unseen(game: "Protocol", seat: str, word: str, before: str | None) -> st
     elif before and order.index(name) > order.index(before):
         event = "it is worked out"
         if hasattr(value, "seat"):
-            event = f"{title(value.seat)} {'draws' if getattr(value, 'drawn_from', None) else 'announces'} it"
+            verb = "draws" if getattr(value, "drawn_from", None) else "announces"
+            event = f"{title(value.seat)} {verb} it"
         reason = f"{event} after {title(seat)} moves"
     else:
         reason = f"it is hidden from {title(seat)} until the round ends"
@@ -90,11 +91,8 @@ def graph(game: "Protocol") -> "networkx.DiGraph":
             sources = game.inputs(value.function).values()
         else:
             known.add_node(name, kind="move", seat=value.seat, space=value.space)
-            sources = (
-                [value.drawn_from]
-                if getattr(value, "drawn_from", None)
-                else game.visible(value.seat, name)
-            )
+            law = value.drawn_from
+            sources = [law] if law else game.visible(value.seat, name)
         known.add_edges_from((source, name) for source in sources)
     for seat in game.seats:
         known.add_node(f"{seat}.update", kind="update", seat=seat, space=None)

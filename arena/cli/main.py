@@ -37,6 +37,7 @@ def list_all(json: Json = False) -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except ValueError as error:

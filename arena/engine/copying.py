@@ -18,26 +18,36 @@ _SHARED = (type, types.FunctionType, types.ModuleType, CompiledFunction, Protoco
 
 def clone(thing: Any) -> Any:
     """A copy that shares only what cannot change: code, protocols and read-only arrays."""
-    shared: list[Any] = []
-
-    class Writer(pickle.Pickler):
-        def persistent_id(self, value: Any) -> int | None:
-            if isinstance(value, _SHARED) or _is_frozen_array(value):
-                shared.append(value)
-                return len(shared) - 1
-            return None
-
-        def reducer_override(self, value: Any) -> Any:
-            return _by_field(value)
-
+    if isinstance(thing, _SHARED):
+        return thing
     stream = io.BytesIO()
-    Writer(stream).dump(thing)
+    writer = _Writer(stream, protocol=5)
+    writer.shared = []
+    writer.dump(thing)
     stream.seek(0)
+    reader = _Reader(stream)
+    reader.shared = writer.shared
+    return reader.load()
 
-    class Reader(pickle.Unpickler):
-        persistent_load = staticmethod(shared.__getitem__)
 
-    return Reader(stream).load()
+class _Writer(pickle.Pickler):
+    shared: list[Any]
+
+    def persistent_id(self, value: Any) -> int | None:
+        if isinstance(value, _SHARED) or (type(value) is np.ndarray and _is_frozen(value)):
+            self.shared.append(value)
+            return len(self.shared) - 1
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        return _by_field(value)
+
+
+class _Reader(pickle.Unpickler):
+    shared: list[Any]
+
+    def persistent_load(self, index: Any) -> Any:
+        return self.shared[index]
 
 
 def dumps(thing: Any) -> bytes:
@@ -53,7 +63,7 @@ def dumps(thing: Any) -> bytes:
     return stream.getvalue()
 
 
-def _is_frozen_array(value: Any) -> bool:
+def _is_frozen(value: Any) -> bool:
     """A read-only view can still change through its base, so the owner must be read-only too."""
     while isinstance(value, np.ndarray) and not value.flags.writeable:
         if value.base is None:

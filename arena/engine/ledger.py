@@ -14,7 +14,7 @@ from protocols.spec import Protocol
 MOST_BYTES = 4 * 2**30
 CURVE_POINTS = 1000
 #: A chunk is the rounds that are judged at once. It should stay in the processor's cache.
-_CHUNK_ROUNDS, _CHUNK_CELLS = 2**13, 2**20
+_CHUNK_ROUNDS, _CHUNK_CELLS = 2**15, 2**20
 
 
 class Tape:
@@ -155,11 +155,12 @@ class Ledger:
                     f"{int(t[np.isnan(values[name]).argmax()])}. "
                     "Give it a value for all legal moves."
                 )
-            if not self.tapes[slot].whole:
-                book.curves[name].append(values[name][picked].copy())
+            if not self.tapes[slot].whole and len(points := values[name][picked]):
+                book.curves[name].append(points.copy())
         if not book.histories:
             with np.errstate(invalid="ignore"):  # inf − inf
-                largest = np.fmax.reduce(values["loss"] - values["comparator"])
+                regret = values["loss"] - values["comparator"]
+            largest = regret.max() if math.isfinite(regret[-1]) else np.fmax.reduce(regret)
             book.largest_regret = float(np.fmax(book.largest_regret, largest))
 
     def curve(self, book: Book, name: str) -> np.ndarray:

@@ -13,7 +13,7 @@ from arena.engine.rederive import rederive
 from arena.engine.results import Result
 from arena.engine.schedule import fill_seats, plan
 from arena.engine.seating import label_of
-from players.natures.replay import recorded_rounds
+from players.natures.replay import Recorded, recorded_rounds
 from protocols.errors import ArenaError, one_of, shown, suggestion, whole
 from protocols.spec import Protocol
 
@@ -121,12 +121,17 @@ class Match(Result):
             raise ArenaError(f"The match did not keep '{name}'. Play with keep=\"{keep}\".")
         if len(self._columns.get(name, ())) != self.t or name not in self._columns:
             ledger = self._ledger
+            if not self.t:
+                return np.empty((0, *slots[name].space.shape))
             if ledger.is_whole(slots[name]):
                 self._columns[name] = ledger.history(slots[name], self.t)
             else:
-                recorded = {s.name: ledger.history(s, self.t) for s in self._schedule.essential}
+                sources = self._schedule.replayed | {
+                    slot.name: Recorded(ledger.history(slot, self.t))
+                    for slot in self._schedule.essential
+                }
                 self._columns[name] = rederive(
-                    self.game, name, recorded, self.rounds, self._compile
+                    self.game, name, sources, self.t, self.rounds, self._compile
                 )
         return self._columns[name]
 

@@ -12,6 +12,7 @@ from arena.engine.seating import Usher
 from arena.engine.steps import Role, Slot, Step
 from arena.engine.table import Seated, Table, is_ours
 from arena.engine.theorems import stated_theorems
+from players.natures.replay import Recorded
 from players.theorems import Theorem
 from protocols.errors import ArenaError, suggestion
 from protocols.numerics.total import Total
@@ -34,8 +35,9 @@ class Schedule:
     clock: Slot
     #: Moves and derived values, and the moves of the rules inside wrappers.
     slots: dict[str, Slot]
-    #: Those that a transcript needs. The other derived values follow from them.
+    #: Those that a transcript needs. The others can be replayed, or derived again.
     essential: list[Slot]
+    replayed: dict[str, Recorded]
     accounts: list[Account]
     players: dict[str, Any]
 
@@ -88,9 +90,11 @@ def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequenc
         for slot in seated[seat].private.values():
             slots.setdefault(f"{seat}.{slot.name}" if slot.name in slots else slot.name, slot)
     in_seats = {seat: one.player for seat, one in seated.items()}
-    repeatable = {v.name for v in game.derived if is_ours(v.function) and not v.space.discrete}
+    parts = {name: part.player for one in seated.values() for name, part in one.parts.items()}
+    replayed = {name: player for name, player in parts.items() if type(player) is Recorded}
+    repeatable = {value.name for value in game.derived if is_ours(value.function)}.union(replayed)
     essential = [slot for name, slot in table.slots.items() if name not in repeatable]
-    return Schedule(steps, table.clock, slots, essential, accounts, in_seats)
+    return Schedule(steps, table.clock, slots, essential, replayed, accounts, in_seats)
 
 
 def _account(table: Table, score: Score, seated: Seated, steps: list[Step]) -> Account:

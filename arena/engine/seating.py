@@ -15,6 +15,7 @@ from players.wrappers import Wrapper
 from protocols.asking import asks, call_by_name
 from protocols.errors import ArenaError, shown, suggestion
 from protocols.information import title
+from protocols.numerics.marks import is_built_in
 from protocols.spec import Move, Protocol
 
 _MOST_HANDOVERS = 20
@@ -119,7 +120,8 @@ class Usher:
             successor = call_by_name(start, offers, f"{label}.start")
             if successor is None or successor is part.player:
                 break
-            part.player = clone(successor)  # it may be an object that other matches get too
+            # What a user's start returns may be an object that other matches get too.
+            part.player = successor if is_built_in(type(part.player)) else clone(successor)
         else:
             raise ArenaError(f"{label}.start keeps returning new players. Let one return None.")
         if isinstance(part.player, Wrapper):
@@ -136,10 +138,12 @@ class Usher:
         for name in members.keys() - names:
             raise ArenaError(f"{title(team.seat)} has no move '{name}'. {suggestion(name, names)}")
         parts: dict[str, Part] = {}
+        if len(set(map(id, members.values()))) < len(members):
+            members = {name: clone(member) for name, member in members.items()}
         for move in moves:
             if move.name not in members:
                 raise ArenaError(f"{team.seat}= has no player for '{move.name}'. Add that key.")
-            parts |= self._start(clone(members[move.name]), team.label, team.game, (move,))
+            parts |= self._start(members[move.name], team.label, team.game, (move,))
         return parts
 
 

@@ -85,7 +85,7 @@ class Watch:
                 terms[0] += self._sums[name]
                 values[name] = terms.cumsum(axis=0)
                 self._sums[name] = values[name][-1].copy()
-            bound = np.array(self._rows(theorem.bound, values), dtype=float)
+            bound = np.asarray(self._rows(theorem.bound, values), dtype=float)
             loss = values["mean_loss" if theorem.kind is Kind.MEAN else "loss"]
             regret = loss - values["comparator"]
             if bound.shape != t.shape:
@@ -98,10 +98,11 @@ class Watch:
             if doubtful[:end].any() and self._violated is None:
                 self._judge(np.flatnonzero(doubtful[:end]), t, loss, regret, bound)
         if not checked.all():
-            bound[~checked] = np.nan
+            bound = np.where(checked, bound, np.nan)
         if checked[-1]:
             self._last = float(bound[-1]), float(regret[-1])
-        self._curve.append(bound[picked])
+        if len(points := bound[picked]):
+            self._curve.append(points.copy())
 
     def verdict(self) -> Verdict:
         reason = self._reason or (None if self._last else "the horizon has not been reached")

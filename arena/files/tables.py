@@ -47,7 +47,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         lines = map(str.strip, lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        if "".join(cells).strip() and not re.match(r"#(\s+\w|#)|sep=.?$", cells[0]):
+        if "".join(cells).strip() and not re.match(r"#(\s+\w|#)|sep=.?$|```", cells[0]):
             yield reader.line_num, cells
 
 
@@ -72,21 +72,43 @@ def _layout(head: list[Row], wanted: list[Any] | None) -> tuple[int, list[str], 
         raise ArenaError("there are no rows. Give a file with a row for each round.")
     width = _usual([len(cells) for _, cells in head])
     names = [entry for entry in wanted or () if not _span(entry)]
-    if names:
-        start = 1 + _header_row(head, names)
-    else:
-        filled = [[cell for cell in cells if cell.strip()] for _, cells in head]
-        width = width if wanted else _usual([len(cells) for cells in filled])
-        places = _places(wanted or [f"1-{width}"], [], width)
-        numeric = [any(_is_number(cells[i]) for i in places if i < len(cells)) for _, cells in head]
-        start = numeric.index(True) if any(numeric) else min(1, len(head) - 1)
-        # Above the data there may be short titles and one header. A second full row is data.
-        full = [i for i in range(start) if len(filled[i]) >= max(len(filled[start]), 2)]
-        start = full[1] if len(full) > 1 else start
+    start = 1 + _header_row(head, names) if names else _first_data_row([c for _, c in head], width)
     header = head[start - 1][1] if start else []
-    if not names and header and len(header) < width:
+    # A short row is a title, unless it may head one column of numbers with decimal commas.
+    split_numbers = width == 2 and all(
+        re.fullmatch(r"-?\d+(,\d+)?", ",".join(c)) for _, c in head[start:]
+    )
+    if not names and len(header) < width and not split_numbers:
         header = []
+    if not wanted:
+        width = max(
+            i + 1 for _, cells in head[start:] or head for i, c in enumerate(cells) if c.strip()
+        )
     return start, header, _places(wanted or [f"1-{width}"], header, max(width, len(header)))
+
+
+def _first_data_row(rows: list[list[str]], width: int) -> int:
+    """Above the data there may be short titles and one header. A faulty row counts as data."""
+    numbers = [sum(map(_is_number, cells)) if len(cells) >= width else 0 for cells in rows]
+    if not any(numbers):
+        return 1
+    usual = _usual([count for count in numbers if count])
+    start = next(i for i, count in enumerate(numbers) if count >= usual or count == usual - 1 > 0)
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    while start and numbers[start - 1] and filled[start - 1] >= filled[start] - 1:
+        start -= 1
+    full = [i for i in range(start) if filled[i] >= max(filled[start], 2)]
+    if len(full) > 1:
+        return full[1]
+    return start + (not full and _counts_columns(rows[start:]))
+
+
+def _counts_columns(rows: list[list[str]]) -> bool:
+    """Whether the first row is the header 0, 1, 2, ... that pandas gives to unnamed columns."""
+    indexed = rows[0][0] == ""
+    counting = rows[0][indexed:] == [str(i) for i in range(len(rows[0]) - indexed)]
+    fractions = len(rows) > 1 and all("." in cell for cell in rows[1][indexed:])
+    return counting and (indexed or fractions)
 
 
 def _header_row(head: list[Row], names: list[str]) -> int:
@@ -170,7 +192,7 @@ def _column(cells: list[str], lines: list[int], name: str) -> np.ndarray:
         if commas and (thousands or any("." in cell for cell in cells)):
             raise ArenaError(
                 f"line {lines[commas[0]]}, column {name}: the comma in {shown(cells[commas[0]])} "
-                "may mark decimals or thousands. Write the numbers with a decimal point and no commas."
+                "may mark decimals or thousands. Use a decimal point and no commas."
             ) from None
         values = np.array([_number(cell) for cell in cells])
     for row in np.flatnonzero(~np.isfinite(values)):

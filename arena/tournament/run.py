@@ -3,6 +3,7 @@
 import functools
 import multiprocessing
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -61,8 +62,7 @@ def play_all(scenario: Scenario, jobs: int, progress: Progress) -> Iterator[Outc
 
 
 def _in_workers(path: Path, waiting: list[Fixture], jobs: int, singly: bool) -> Iterator[Outcome]:
-    context, ignore_ctrl_c = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(jobs, context, signal.signal, ignore_ctrl_c)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     batch = 1 if singly else max(1, min(50, len(waiting) // (20 * jobs)))
     try:
         yield from pool.map(functools.partial(_play_from_file, path), waiting, chunksize=batch)
@@ -72,6 +72,11 @@ def _in_workers(path: Path, waiting: list[Fixture], jobs: int, singly: bool) -> 
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    sys.stdout = sys.stderr  # what a player prints must not mix with the results
 
 
 _load_once = functools.cache(load)

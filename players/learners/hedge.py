@@ -50,7 +50,7 @@ class Hedge:
         theorem = against_each_expert(
             "R_t ≤ ln N/η + ηB²t/8",
             "V'yugin, Theorem 4.6",
-            lambda t, total, length: total + length / eta + (eta * width) * width / 8 * t,
+            lambda t, length: length / eta + (eta * width) * width / 8 * t,
             self.prior,
             game.experts,
         )

@@ -57,9 +57,10 @@ class Substitution(Wrapper):
         theorem = against_each_expert(
             "R_t ≤ ln N/η" if c == 1 else "L_t ≤ c(η)(L* + ln N/η)",
             "V'yugin, section 6.4",
-            lambda t, total, length: c * (total + length / eta),
+            lambda t, length: c * length / eta,
             self.rule.prior,
             game.experts,
+            factor=c,
         )
         reason = f"the loss is mixable only up to η = {self.default_rate(self.loss):g}"
         return theorem.about(game, seat, self.loss).unless(known is None, reason)

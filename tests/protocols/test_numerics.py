@@ -1,0 +1,56 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from protocols.comparators.best_portfolio import BestPortfolio
+from protocols.numerics.ridge import RidgeFit
+from protocols.numerics.total import Total
+from protocols.numerics.vectors import decay, draw, least
+
+
+def test_decay_is_exp_to_two_ulps():
+    points = np.concatenate([np.linspace(0, 707.9, 20001), np.logspace(-300, 0, 301)])
+    assert max(abs(decay(x) / math.exp(-x) - 1) for x in points) < 2 * np.finfo(float).eps
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=70))
+def test_least_is_min(values):
+    assert least(np.array(values)) == min(values)
+
+
+def test_a_draw_never_picks_a_weight_of_zero():
+    weights = np.array([0, 0.3, 0.7 - 1e-15, 0])
+    assert [draw(weights, u) for u in (0.0, 0.2999, 0.3, 1 - 1e-16)] == [1, 1, 2, 2]
+
+
+def test_a_total_does_not_drift():
+    total = Total()
+    assert [total(0.1) for _ in range(10**5)][-1] == math.fsum([0.1] * 10**5)
+
+
+def test_ridge_matches_exact_arithmetic_on_nearly_collinear_signals():
+    rng = np.random.default_rng(0)
+    signals = 1e6 * rng.normal(size=(200, 1)) + rng.normal(size=(200, 2))
+    outcomes, fit = rng.uniform(-1, 1, 200), RidgeFit.empty(2, 1.0)
+    for signal, outcome in zip(signals, outcomes, strict=True):
+        fit.learn(signal, outcome)
+    exact = np.vectorize(Fraction)
+    x, y = exact(signals), exact(outcomes)
+    ((a, b), (_, d)), (p, q) = x.T @ x + np.eye(2, dtype=int), x.T @ y
+    first_weight = (d * p - b * q) / (a * d - b * b)
+    assert fit.predict(np.array([1.0, 0.0]))[0] == pytest.approx(float(first_weight), rel=1e-8)
+
+
+@given(
+    st.integers(0, 10**6), st.integers(1, 60), st.integers(1, 12), st.sampled_from([1e-3, 0.3, 5])
+)
+def test_the_best_portfolio_meets_its_certificate(seed, rounds, assets, volatility):
+    rng = np.random.default_rng(seed)
+    returns = np.exp(volatility * rng.normal(size=(rounds, assets)))
+    returns[:, 1:] *= rng.random((rounds, assets - 1)) > volatility / 10
+    best = BestPortfolio().portfolio(returns)
+    assert math.log((returns / (returns @ best)[:, None]).mean(axis=0).max()) < 1e-9
