@@ -27,7 +27,7 @@ def numpy_loop(experts, rounds):
 
 
 def checking_loop(experts, rounds):
-    """The same loop, doing what the arena does besides: legal moves, and regret against the bound."""
+    """The same loop, checking what the arena checks: legal moves, and regret against the bound."""
     advice, totals, loss = np.linspace(0, 1, experts), np.zeros(experts), 0.0
     log_n, eta, least = math.log(experts), math.sqrt(8 * math.log(experts) / rounds), 0.0
     for t in range(1, rounds + 1):

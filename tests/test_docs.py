@@ -1,0 +1,41 @@
+"""The manual's examples run, and print what their comments say."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from arena.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples(page, capsys):
+    code = "\n".join(blocks(page, "python"))
+    exec(code, {"__name__": "example"})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.M)
+
+
+@pytest.mark.parametrize(
+    "scenario", blocks(ROOT / "docs/scenarios.md", "toml"), ids=lambda s: s[:10]
+)
+def test_scenario_examples(scenario, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(blocks(ROOT / "docs/write-a-player.md", "python")[0])
+    Path("rain.csv").write_text("radar,almanac,rained\n0.9,0.5,1\n0.2,0.5,0\n")
+    Path("example.toml").write_text(scenario)
+    result = CliRunner().invoke(app, ["run", "example.toml"], catch_exceptions=False)
+    assert result.exit_code == 0 and "holds" in result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([\w./-]+)\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
