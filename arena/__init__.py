@@ -5,15 +5,27 @@ import importlib.util
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from arena.boosting import BoostedClassifier, boost
     from arena.engine.match import Match, play
     from arena.engine.program import IllegalMove
     from arena.engine.verdicts import Status, Verdict
     from protocols import ArenaError, compiled
 
-__all__ = ["ArenaError", "IllegalMove", "Match", "Status", "Verdict", "compiled", "play"]
+__all__ = [
+    "ArenaError",
+    "BoostedClassifier",
+    "IllegalMove",
+    "Match",
+    "Status",
+    "Verdict",
+    "boost",
+    "compiled",
+    "play",
+]
 
 # Loaded on first use, so that `arena --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "arena.boosting": ("BoostedClassifier", "boost"),
     "arena.engine.match": ("Match", "play"),
     "arena.engine.program": ("IllegalMove",),
     "arena.engine.verdicts": ("Status", "Verdict"),

@@ -7,7 +7,8 @@ import numpy as np
 from protocols.errors import ArenaError, frozen_array, shown
 from protocols.information import title
 from protocols.numerics.vectors import Array
-from protocols.spec import Protocol
+from protocols.spaces import Space
+from protocols.spec import Move, Protocol
 
 
 def require(
@@ -21,6 +22,17 @@ def require(
     raise ArenaError(
         f"{type(player).__name__} is a learner for {wanted}. It cannot be {title(seat)} in "
         f"'{game.name}'{f' with the {name} loss' if name else ''}."
+    )
+
+
+def loss_range(player: Any, game: Protocol, seat: str, moves: tuple[Move, ...]) -> Space:
+    """The space of the experts' losses, for a Nature that sets nothing else."""
+    space = moves[-1].space
+    if [move.name for move in moves] == ["losses"] and space.shape and space.width < np.inf:
+        return space
+    raise ArenaError(
+        f"{type(player).__name__} sets the experts' losses, within a finite range. It cannot be "
+        f"{title(seat)} in '{game.name}'. Try allocation or follow-expert."
     )
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from players.concentration import azuma_deviation
+from players.concentration import deviation
 from players.requirements import code_lengths
 from protocols.comparators.best_expert import BestExpert
+from protocols.losses import mixed_loss
 from protocols.spaces import Space
 from protocols.spec import Protocol
 
@@ -51,6 +52,8 @@ class Theorem:
     kind: Kind = attrs.field(default=Kind.PATH, kw_only=True, converter=Kind)
     #: False if it holds after every round.
     horizon_only: bool = attrs.field(default=False, kw_only=True)
+    #: One of the player's `statistics`, if the bound is on that and not on the regret.
+    quantity: str | None = attrs.field(default=None, kw_only=True)
     #: True if the regret is at least the bound.
     lower: bool = attrs.field(default=False, kw_only=True)
     opposition: Opposition = attrs.field(
@@ -89,6 +92,12 @@ class Theorem:
         when = " at the horizon" * self.horizon_only
         source = f" ({self.source})" if self.source else ""
         return f"{self.statement}{kind.get(self.kind, f' {self.kind}')}{when}{source}"
+
+
+def for_weights(theorem: Theorem, game: Protocol, seat: str) -> Theorem:
+    """The same theorem, which is about weights over experts whose losses are bounded."""
+    unbounded = game.space("losses", seat).width == math.inf
+    return theorem.about(game, seat, mixed_loss).unless(unbounded, "the losses are unbounded")
 
 
 def against_each_expert(
@@ -149,7 +158,7 @@ def probable(mean: Theorem, losses: Space, rounds: int) -> Theorem:
         mean,
         statement=f"{mean.statement} + B√(T ln(1/δ)/2)",
         source=f"{mean.source}, with Azuma's inequality".removeprefix(", with "),
-        bound=_Shifted(mean.bound, azuma_deviation(rounds * width**2, mean.delta)),
+        bound=_Shifted(mean.bound, deviation(rounds * width**2, mean.delta)),
         kind=Kind.PROBABLE,
     ).unless(width == float("inf"), "the losses are unbounded")
 

@@ -13,6 +13,7 @@ from protocols.games.matrix_game import matrix_game
 from protocols.games.portfolio import portfolio
 from protocols.games.randomized import randomized
 from protocols.games.regression import regression
+from protocols.games.sequence_prediction import sequence_prediction
 from protocols.games.smooth_logit import smooth_logit
 from protocols.losses import Loss, chosen_loss, mixed_loss
 from protocols.numerics.marks import compiled
@@ -44,6 +45,7 @@ __all__ = [
     "portfolio",
     "randomized",
     "regression",
+    "sequence_prediction",
     "smooth_logit",
 ]
 

@@ -7,8 +7,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from protocols.asking import asks
-from protocols.errors import ArenaError, between, ends, shown, suggestion, whole
 from protocols.numerics.marks import compiled
 from protocols.numerics.vectors import Array, dot
 from protocols.spaces import Choice, Interval, Simplex, Space
@@ -35,12 +33,16 @@ class Loss:
 class _OnInterval(Loss):
     low: float = 0.0
     high: float = 1.0
+    #: Whether the outcomes are just 0 and 1.
+    binary: bool = attrs.field(default=False, kw_only=True)
 
     @property
     def predictions(self) -> Space:  # type: ignore[override]
         return Interval(self.low, self.high)
 
-    outcomes = predictions
+    @property
+    def outcomes(self) -> Space:  # type: ignore[override]
+        return Choice(2) if self.binary else Interval(self.low, self.high)
 
     @property
     def range(self) -> tuple[float, float]:
@@ -171,42 +173,3 @@ class ExpertLosses:
     def __call__(self, advice: Array, outcome: Any, out: Array) -> None:
         for i in range(len(advice)):
             out[i] = self.loss(advice[i], outcome)
-
-
-def _pinball(range: tuple[float, float] = (0.0, 1.0), quantile: float = 0.5) -> Loss:
-    return PinballLoss(*range, quantile)
-
-
-def _log(outcomes: int = 2, kappa: float = 1.0) -> Loss:
-    return (BinaryLogLoss if outcomes == 2 else LogLoss)(outcomes, kappa)
-
-
-_BY_NAME: dict[str, Callable[..., Loss]] = {
-    "square": lambda range=(0.0, 1.0): SquareLoss(*range),
-    "absolute": lambda range=(0.0, 1.0): AbsoluteLoss(*range),
-    "pinball": _pinball,
-    "zero-one": lambda outcomes=2: ZeroOneLoss(outcomes),
-    "brier": lambda outcomes=2: BrierLoss(outcomes),
-    "log": _log,
-}
-_CHECKS: dict[str, Callable[[Any], Any]] = {
-    "range": lambda value: ends("range", value),
-    "outcomes": lambda value: whole("outcomes", value, 2, 4096),
-    "quantile": lambda value: between("quantile", value, 0, 1),
-    "kappa": lambda value: between("kappa", value),
-}
-
-
-def named_loss(loss: str | Loss, **settings: Any) -> Loss:
-    """The loss of that name. A setting that it has no use for is refused, not dropped."""
-    given = {key: _CHECKS[key](value) for key, value in settings.items() if value is not None}
-    if isinstance(loss, Loss):
-        make: Callable[..., Loss] = lambda: loss  # noqa: E731
-    elif isinstance(loss, str) and (name := loss.lower().replace("_", "-")) in _BY_NAME:
-        make = _BY_NAME[name]
-    else:
-        raise ArenaError(f"There is no loss {shown(loss)}. {suggestion(str(loss), _BY_NAME)}")
-    for key in given.keys() - asks(make).keys():
-        takes = " and ".join(asks(make)) or "no setting"
-        raise ArenaError(f"The {getattr(loss, 'name', loss)} loss takes {takes}. Remove {key}=.")
-    return make(**given)

@@ -43,6 +43,10 @@ class Space:
         """The extreme moves that an adversary tries, one a row."""
         raise NotImplementedError
 
+    def trials(self) -> Array:
+        """A wider choice of moves, which begins with the corners."""
+        return self.corners()
+
     def spread(self) -> Array:
         """One move whose entries are spread evenly over the space: advice for constant experts."""
         raise NotImplementedError
@@ -92,6 +96,17 @@ class Interval(Space):
         if math.prod(self.shape) == 1:
             return np.array([self.low, self.high]).reshape(2, *self.shape)
         return np.where(self._unit_vectors(), self.high, self.low)
+
+    def trials(self) -> Array:
+        """Adds interior points or, for an array, the corners' opposites and the two extremes."""
+        corners = self.corners()
+        if not self.independent_entries:
+            return corners
+        if math.prod(self.shape) == 1:
+            inside = np.linspace(self.low, self.high, 9)[1:-1]
+            return np.concatenate([corners, inside.reshape(-1, *self.shape)])
+        ends = [np.full((1, *self.shape), end) for end in (self.low, self.high)]
+        return np.concatenate([corners, np.where(corners == self.low, self.high, self.low), *ends])
 
     def spread(self) -> Array:
         low, high = self.window().low, self.window().high

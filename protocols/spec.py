@@ -25,6 +25,7 @@ RESERVED = (
     "opponent",
     "guess",
     "what_if",
+    "regret_if",
     "law",
     "out",
     "start",

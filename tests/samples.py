@@ -1,8 +1,12 @@
 """Players and data that several test files use."""
 
+import functools
+
 import attrs
 import numpy as np
 
+import arena
+import players
 import protocols
 
 # The textbook's worked data.
@@ -41,6 +45,11 @@ def saddle(x, y):
     return 0.5 + ((y - 0.4) ** 2 - (x - 0.6) ** 2 + (x - 0.6) * (y - 0.4)) / 2
 
 
+def cubic(prediction, outcome):
+    return abs(prediction - outcome) ** 3
+
+
+@functools.cache
 def games(size=3):
     """Every protocol in each of its forms, by name."""
     rng = np.random.default_rng(0)
@@ -49,11 +58,18 @@ def games(size=3):
     return {f"advice-{loss}": protocols.expert_advice(size, loss) for loss in losses} | {
         "advice-log-3": protocols.expert_advice(size, "log", outcomes=3),
         "advice-wide": protocols.expert_advice(size, range=(-50, 30)),
+        "advice-absolute-binary": protocols.expert_advice(size, "absolute", outcomes=2),
+        "advice-own": protocols.expert_advice(size, cubic),
         "allocation": protocols.allocation(size),
         "allocation-wide": protocols.allocation(size, range=(-2, 5)),
         "follow-expert": protocols.follow_expert(size),
+        "follow-expert-last": protocols.follow_expert(size).reorder("losses", "choice"),
         "randomized": protocols.randomized(size),
         "regression": protocols.regression(size, bound=2, penalty=0.5),
+        "regression-kernel": protocols.regression(size, kernel="gaussian", intercept=True),
+        "regression-boxed": protocols.regression(size, intercept=True, signal_range=(0, 3)),
+        "sequence": protocols.sequence_prediction(),
+        "sequence-3": protocols.sequence_prediction(3),
         "smooth-logit": protocols.smooth_logit(0.7, xi=1),
         "matrix": protocols.matrix_game(payoffs),
         "matrix-pure": protocols.matrix_game(payoffs, pure=True),
@@ -62,3 +78,38 @@ def games(size=3):
         "boosting": protocols.boosting(rng.normal(size=(size, 2)), np.arange(size) % 2),
         "convex-concave": protocols.convex_concave(saddle, grid=size + 1),
     }
+
+
+def replayed(game, learner, **moves):
+    record = players.Replay(**moves)
+    others = {seat: record for seat in game.seats if seat not in (game.learner, "generator")}
+    return arena.play(game, **{game.learner: learner}, **others)
+
+
+def can_sit(game, **seats):
+    try:
+        arena.Match(game, 10, **seats)
+    except arena.ArenaError:
+        return False
+    return True
+
+
+@functools.cache
+def seats_of(kind):
+    """Each (game's name, seat) that a player takes with its defaults, among constant players."""
+    return [
+        (name, seat)
+        for name, game in games().items()
+        for seat in game.seats
+        if seat != "generator"
+        and (seat in (score.seat for score in game.scores)) >= is_learner(kind)
+        if is_learner(kind) or seat != game.learner
+        if can_sit(
+            game,
+            **{game.learner: players.Constant(), game.adversary: players.Constant(), seat: kind()},
+        )
+    ]
+
+
+def is_learner(kind):
+    return kind in players.catalogue("learners").values()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from arena.engine.lookahead import Lookahead
 from arena.engine.opponent import Opponent
 from arena.engine.seating import Usher, label_of
 from arena.engine.steps import Role, Slot, Step, Trial
@@ -13,12 +14,13 @@ from protocols.spec import Derived
 
 
 class Foresight:
-    """Serves `opponent`, `guess` and `what_if`, from copies of other seats called twins."""
+    """Serves `opponent`, `guess`, `what_if` and `regret_if`, from copies of other seats called twins."""
 
     def __init__(self, table: Table, seat: str) -> None:
         self._table, self._game, self._seat = table, table.game, seat
         self._twins: dict[str, Seated] = {}
         self._opponent: Opponent | None = None
+        self._lookahead: Lookahead | None = None
         self._imagined: dict[str, Slot] = {}
         self._pending: list[Step] = []
 
@@ -35,7 +37,11 @@ class Foresight:
         """The steps of one of the seat's moves, after the simulations that they rely on."""
 
         def foresee(word: str) -> Any:
-            return self._see(self._rival_move(), move) if word == "guess" else self._trial(move)
+            return (
+                self._see(self._rival_move(), move)
+                if word == "guess"
+                else self._trial(move, word == "regret_if")
+            )
 
         steps = steps_with(foresee)
         if self._opponent and move == self._game.moves_of(self._seat)[-1].name:
@@ -47,6 +53,9 @@ class Foresight:
     def updates(self) -> list[Step]:
         """Steps that show each twin the round, as far as this seat has seen it."""
         steps, done = [], set()
+        if self._lookahead:
+            update = self._lookahead.update(lambda name: self._see(name, None))
+            steps += [*self._take_pending(), update]
         while waiting := [seat for seat in self._twins if seat not in done]:
             done.add(waiting[0])
             updates = self._twins[waiting[0]].updates(lambda name: self._see(name, None))
@@ -72,7 +81,7 @@ class Foresight:
             self._imagined[name] = slot
         return self._imagined[name]
 
-    def _trial(self, move: str) -> Trial:
+    def _trial(self, move: str, regret: bool) -> Trial:
         game, score = self._game, self._game.score_of(self._rival())
         assert score is not None
         seen = game.visible(self._seat, move)
@@ -86,7 +95,11 @@ class Foresight:
             return self._table.slots[name] if name in seen else self._imagine(name, lookup)
 
         first = len(self._pending)
-        last = self._table.rule(self._table.started(loss, score.seat), result, lookup, score.seat)
+        table = self._table
+        last = [table.rule(table.started(loss, score.seat), result, lookup, score.seat)]
+        if regret:
+            self._lookahead = self._lookahead or Lookahead(table, score)
+            last += self._lookahead.subtract_from(result, lookup)
         # Only what depends on the candidate is run again for each one.
         varying, repeated = {candidate}, []
         for step in self._pending[first:]:
@@ -97,7 +110,7 @@ class Foresight:
                 repeated.append(step)
                 self._pending.remove(step)
         self._imagined = {n: slot for n, slot in self._imagined.items() if slot not in varying}
-        return Trial(candidate, [*self._as_needed(repeated), last], result)
+        return Trial(candidate, [*self._as_needed(repeated), *last], result)
 
     def _twin(self, seat: str) -> Seated:
         if seat not in self._twins:

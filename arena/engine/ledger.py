@@ -57,7 +57,7 @@ class Book:
             **{word: schedule.slots[name] for word, name in game.aliases.get(seat, {}).items()},
             **account.totals,
         }
-        known = {**self.slots, "comparator": None}
+        known = {"comparator": None, **self.slots}
         self.watches = [Watch(theorem, known, rounds) for theorem in account.theorems]
         #: The histories that a comparator found in hindsight asks for.
         self.histories: dict[str, Slot] = {}
@@ -95,15 +95,16 @@ class Ledger:
         for slot in watched:
             if slot not in self.tapes:
                 self.tapes[slot] = Tape(slot, self.chunk, whole=False)
-        #: The rounds at which curves are kept, unless that is every round.
-        self._marks = None
-        if not keep_moves and rounds > CURVE_POINTS:
-            self._marks = np.unique(np.linspace(1, rounds, CURVE_POINTS).round().astype(np.int64))
+        self._marks = np.arange(1, min(rounds, CURVE_POINTS) + 1)
+        if rounds > CURVE_POINTS:
+            self._marks = np.linspace(1, rounds, CURVE_POINTS).round().astype(np.int64)
+
+    def marks(self) -> np.ndarray:
+        """The rounds at which bounds are kept, and other curves too unless the moves are."""
+        return self._marks[self._marks <= self.judged]
 
     def curve_rounds(self) -> np.ndarray:
-        if self._marks is None:
-            return np.arange(1, self.judged + 1)
-        return self._marks[self._marks <= self.judged]
+        return np.arange(1, self.judged + 1) if self.keep_moves else self.marks()
 
     def targets(self, played: int) -> list[int]:
         return [tape.target(played, self.judged) for tape in self.tapes.values()]
@@ -127,41 +128,39 @@ class Ledger:
         if played == first:
             return
         t = np.arange(first + 1.0, played + 1)
-        picked: Any = slice(None)
-        if self._marks is not None:
-            picked = (
-                self._marks[slice(*self._marks.searchsorted([first, played], "right"))] - first - 1
-            )
+        marked = self._marks[slice(*self._marks.searchsorted([first, played], "right"))] - first - 1
         for tape in self.tapes.values():
             tape.written = played if tape.whole else 0
-        for book in self.books:
-            values = {w: self.tapes[slot].rows(first, played) for w, slot in book.watched.items()}
-            self._add_to_curves(book, values, t, picked)
-            if book.histories and book.watches:
-                values["comparator"] = np.full(len(t), np.nan)  # NaN: not checked in that round
-                if played == self.rounds:
-                    values["comparator"][-1] = self.comparator_at(book, played)
-            for watch in book.watches:
-                watch.follow({**values, "t": t}, picked)
+        with np.errstate(all="ignore"):  # infinite losses are legal
+            for book in self.books:
+                values = {
+                    w: self.tapes[slot].rows(first, played) for w, slot in book.watched.items()
+                }
+                values["t"] = t
+                self._add_to_curves(book, values, marked)
+                if book.histories:
+                    values["comparator"] = np.full(len(t), np.nan)
+                    if played == self.rounds and book.watches:
+                        values["comparator"][-1] = self.comparator_at(book, played)
+                values["regret"] = regret = values["loss"] - values["comparator"]
+                if "mean_loss" in values:
+                    values["mean_regret"] = values["mean_loss"] - values["comparator"]
+                largest = np.fmax.reduce(regret) if math.isnan(regret[-1]) else regret.max()
+                book.largest_regret = max(book.largest_regret, float(largest))
+                for watch in book.watches:
+                    watch.follow(values, marked)
 
-    def _add_to_curves(
-        self, book: Book, values: dict[str, Any], t: np.ndarray, picked: Any
-    ) -> None:
-        for name, slot in book.totals.items():
+    def _add_to_curves(self, book: Book, values: dict[str, Any], marked: np.ndarray) -> None:
+        for name in book.totals:
             book.final[name] = float(values[name][-1])
             if math.isnan(book.final[name]):
                 raise ArenaError(
                     f"The {name.replace('_', ' ')} of '{book.score.name}' is NaN in round "
-                    f"{int(t[np.isnan(values[name]).argmax()])}. "
+                    f"{values['t'][np.isnan(values[name]).argmax()]:.0f}. "
                     "Give it a value for all legal moves."
                 )
-            if not self.tapes[slot].whole and len(points := values[name][picked]):
-                book.curves[name].append(points.copy())
-        if not book.histories:
-            with np.errstate(invalid="ignore"):  # inf − inf
-                regret = values["loss"] - values["comparator"]
-            largest = regret.max() if math.isfinite(regret[-1]) else np.fmax.reduce(regret)
-            book.largest_regret = float(np.fmax(book.largest_regret, largest))
+            if len(marked) and not self.keep_moves:
+                book.curves[name].append(values[name][marked])
 
     def curve(self, book: Book, name: str) -> np.ndarray:
         if self.keep_moves:

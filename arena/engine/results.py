@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.engine.ledger import Book, Ledger
 from arena.engine.verdicts import Verdict
-from protocols.errors import ArenaError
+from protocols.errors import ArenaError, one_of
 
 
 class Result:
@@ -60,8 +60,12 @@ class Result:
 
     @property
     def loss_curve(self) -> np.ndarray:
+        return self.curve("loss")
+
+    def curve(self, name: str) -> np.ndarray:
+        """A running total, or a statistic of the player or the comparator, at `curve_rounds`."""
         ledger, book = self._current()
-        return ledger.curve(book, "loss")
+        return ledger.curve(book, one_of("A curve", name, *book.totals))
 
     @property
     def regret_curve(self) -> np.ndarray:
@@ -83,7 +87,8 @@ class Result:
     @property
     def verdicts(self) -> list[Verdict]:
         """One for each theorem that the player states."""
-        return [watch.verdict() for watch in self._current()[1].watches]
+        ledger, book = self._current()
+        return [watch.verdict(ledger.marks()) for watch in book.watches]
 
     def _regret(self, total: str, picked: slice | np.ndarray) -> np.ndarray:
         ledger, book = self._current()

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from arena.engine.copying import clone
-from arena.engine.native.memory import fields
+from arena.engine.native.memory import held_code
 from arena.engine.seating import Part, Usher
 from arena.engine.steps import Role, Slot, Step, checked
 from protocols.asking import asks, call_by_name
@@ -18,7 +18,7 @@ from protocols.spec import Derived, Protocol
 
 #: Finds the slot that holds a value of the protocol.
 Lookup = Callable[[str], Slot]
-#: Supplies `guess` and `what_if`.
+#: Supplies `guess`, `what_if` and `regret_if`.
 Foresee = Callable[[str], Any]
 
 
@@ -65,8 +65,7 @@ def is_ours(function: Any) -> bool:
     """Whether it is built in, along with every function that it holds."""
     if isinstance(function, CompiledFunction):
         return is_built_in(function)
-    held = (value for _, value in fields(function) if callable(value))
-    return is_built_in(type(function)) and all(map(is_ours, held))
+    return is_built_in(type(function)) and all(map(is_ours, held_code(function)))
 
 
 @attrs.define
@@ -147,7 +146,7 @@ class Seated:
                 step.inputs[word] = known[word]
             elif game.meaning(seat, word) in game.visible(seat, before):
                 step.inputs[word] = lookup(game.meaning(seat, word))
-            elif foresee and word in ("guess", "what_if"):
+            elif foresee and word in ("guess", "what_if", "regret_if"):
                 step.inputs[word] = foresee(word)
             elif not optional or game.meaning(seat, word) in game.values:
                 reason = why_unseen(game, seat, word, before)

@@ -29,18 +29,19 @@ class Verdict:
     round: int | None = None
     #: Why it does not apply.
     reason: str | None = None
-    #: The bound and the regret that it limits, in the last round checked.
+    #: The bound, and the regret or other quantity that it limits, in the last round checked.
     bound: float | None = None
-    regret: float | None = None
-    #: The bound at each of the match's `curve_rounds`, and NaN where it was not checked.
+    value: float | None = None
+    #: The bound at up to 1,000 rounds, and NaN where it was not checked.
+    curve_rounds: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
     bound_curve: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
 
     @property
     def share(self) -> float | None:
-        """The share of the bound that the regret used."""
-        if self.regret is None or self.bound is None or self.theorem.lower:
+        """The share of the bound that was used."""
+        if self.value is None or self.bound is None or self.theorem.lower:
             return None
-        return self.regret / self.bound if 0 < self.bound < np.inf else None
+        return self.value / self.bound if 0 < self.bound < np.inf else None
 
     @property
     def summary(self) -> str:
@@ -56,16 +57,25 @@ class Watch:
     """Follows one theorem through a match."""
 
     def __init__(self, theorem: Theorem, known: Mapping[str, Any], rounds: int) -> None:
-        """`known` has the names that the theorem may ask for."""
+        """`known` has what the theorem may ask for. Its comparator is None if found in hindsight."""
         self.theorem, self._rounds = theorem, rounds
         self._reason = theorem.unmet[0] if theorem.unmet else None
+        self._at_horizon = theorem.horizon_only or known["comparator"] is None
+        self._quantity = theorem.quantity or (
+            "mean_regret" if theorem.kind is Kind.MEAN else "regret"
+        )
+        if theorem.quantity and theorem.quantity not in known:
+            hint = suggestion(theorem.quantity, known)
+            raise ArenaError(
+                f"The theorem '{theorem.statement}' is about '{theorem.quantity}'. {hint}"
+            )
         self._violated: int | None = None
         self._last: tuple[float, float] | None = None
         self._sums: dict[str, Any] = dict.fromkeys(theorem.sums, 0.0)
         self._curve: list[np.ndarray] = []
         functions = [theorem.bound, *theorem.sums.values(), *theorem.assumes.values()]
         #: The values that must be recorded for it.
-        self.needs: set[str] = set()
+        self.needs = {self._quantity}
         for word, optional in (item for f in functions for item in asks(f).items()):
             if word in known and not self._reason:
                 self.needs.add(word)
@@ -73,45 +83,41 @@ class Watch:
                 hint = suggestion(word, ["t", "rounds", *known, *theorem.sums])
                 raise ArenaError(f"The theorem '{theorem.statement}' asks for '{word}'. {hint}")
 
-    def follow(self, values: dict[str, Any], picked: Any) -> None:
-        """Check the next rounds. `values` has a row for each, and `picked` selects the curve's."""
+    def follow(self, values: dict[str, Any], marked: np.ndarray) -> None:
+        """Check the next rounds. `values` has a row for each, and `marked` selects the curve's."""
         if self._reason:
             return
         theorem, t = self.theorem, values["t"]
         values = {**values, "rounds": self._rounds}
-        with np.errstate(all="ignore"):
-            for name, term in theorem.sums.items():
-                terms = np.array(self._rows(term, values), dtype=float)
-                terms[0] += self._sums[name]
-                values[name] = terms.cumsum(axis=0)
-                self._sums[name] = values[name][-1].copy()
-            bound = np.asarray(self._rows(theorem.bound, values), dtype=float)
-            loss = values["mean_loss" if theorem.kind is Kind.MEAN else "loss"]
-            regret = loss - values["comparator"]
-            if bound.shape != t.shape:
-                raise ArenaError(f"The bound '{theorem.statement}' must give one number a round.")
-            checked = ~np.isnan(values["comparator"])
-            if theorem.horizon_only:
-                checked &= t == self._rounds
-            end = self._assumed_until(values)
-            doubtful = checked & ~(regret >= bound if theorem.lower else regret <= bound)
-            if doubtful[:end].any() and self._violated is None:
-                self._judge(np.flatnonzero(doubtful[:end]), t, loss, regret, bound)
-        if not checked.all():
-            bound = np.where(checked, bound, np.nan)
-        if checked[-1]:
-            self._last = float(bound[-1]), float(regret[-1])
-        if len(points := bound[picked]):
-            self._curve.append(points.copy())
+        for name, term in theorem.sums.items():
+            terms = np.array(self._rows(term, values), dtype=float)
+            terms[0] += self._sums[name]
+            values[name] = terms.cumsum(axis=0)
+            self._sums[name] = values[name][-1].copy()
+        bound, value = self._rows(theorem.bound, values), values[self._quantity]
+        if bound.shape != t.shape:
+            raise ArenaError(f"The bound '{theorem.statement}' must give one number a round.")
+        # A comparator that is found in hindsight is known at the horizon only.
+        first = len(t) - int(t[-1] == self._rounds) if self._at_horizon else 0
+        rows = slice(first, self._assumed_until(values))
+        within = value[rows] >= bound[rows] if theorem.lower else value[rows] <= bound[rows]
+        if self._violated is None and not within.all():
+            size = values[theorem.quantity or "loss"]
+            self._judge(first + np.flatnonzero(~within), t, size, value, bound)
+        if first < len(t):
+            self._last = float(bound[-1]), float(value[-1])
+        if len(marked):
+            self._curve.append(np.where(marked < first, np.nan, bound[marked]))
 
-    def verdict(self) -> Verdict:
+    def verdict(self, marks: np.ndarray) -> Verdict:
         reason = self._reason or (None if self._last else "the horizon has not been reached")
         if self._violated is None and reason:
             return Verdict(self.theorem, Status.DOES_NOT_APPLY, reason=reason)
         status = Status.HOLDS if self._violated is None else Status.VIOLATED
-        bound, regret = self._last or (None, None)
-        curve = None if self._reason else np.concatenate(self._curve)
-        return Verdict(self.theorem, status, self._violated, None, bound, regret, curve)
+        curve = (None, None) if self._reason else (marks, np.concatenate(self._curve))
+        return Verdict(
+            self.theorem, status, self._violated, None, *self._last or (None, None), *curve
+        )
 
     def _rows(self, function: Callable[..., Any], values: Mapping[str, Any]) -> np.ndarray:
         who = f"The theorem '{self.theorem.statement}'"
@@ -122,12 +128,13 @@ class Watch:
         """How many of these rounds meet the assumptions that depend on the play."""
         end = len(values["t"])
         assumed = {text: self._rows(test, values) for text, test in self.theorem.assumes.items()}
-        assumed["the comparator's loss is finite"] = values["comparator"] != np.inf
+        if values["comparator"][-1] == np.inf:
+            assumed["the comparator's loss is finite"] = values["comparator"] != np.inf
         for text, met in assumed.items():
             if not met[:end].all():
                 end = int(met.argmin())
                 self._reason = (
-                    f"it assumes that {text}, which fails in round {int(values['t'][end])}"
+                    f"it assumes that {text}, which fails in round {values['t'][end]:.0f}"
                 )
         return end
 

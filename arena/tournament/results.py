@@ -86,7 +86,9 @@ def summarise(fixture: Fixture, match: Match) -> tuple[Played, Curve]:
     picked = np.unique(np.linspace(0, len(kept) - 1, points).round().astype(int))
     bounds, theorem = {}, None
     for verdict in sorted(verdicts, key=lambda verdict: -(verdict.bound or 0.0)):
-        if verdict.bound_curve is not None and not verdict.theorem.lower:
+        if verdict.bound_curve is not None and not (
+            verdict.theorem.lower or verdict.theorem.quantity
+        ):
             bounds[verdict.theorem.kind], theorem = (
                 verdict.bound_curve[picked],
                 str(verdict.theorem),

@@ -2,12 +2,13 @@ from typing import Any
 
 import attrs
 
-from players.learners import substitutions
-from players.learners.hedge import Hedge
-from players.requirements import prior_weights, require
+from players.learners import substitutions, unmixable
+from players.learners.hedge import Hedge, small_loss_rate
+from players.requirements import code_lengths, prior_weights, require
 from protocols import losses
-from protocols.errors import between
+from protocols.errors import ArenaError, between, one_of
 from protocols.fields import setting
+from protocols.spaces import Choice, Interval
 from protocols.spec import Protocol
 
 _SUBSTITUTIONS: dict[type, type[substitutions.Substitution]] = {
@@ -15,6 +16,8 @@ _SUBSTITUTIONS: dict[type, type[substitutions.Substitution]] = {
     losses.BinaryLogLoss: substitutions.BinaryLog,
     losses.LogLoss: substitutions.Log,
     losses.BrierLoss: substitutions.Brier,
+    losses.AbsoluteLoss: unmixable.Absolute,
+    losses.ZeroOneLoss: unmixable.Simple,
 }
 
 
@@ -22,16 +25,40 @@ _SUBSTITUTIONS: dict[type, type[substitutions.Substitution]] = {
 class AggregatingAlgorithm:
     """Mixes the experts by exponential weights, and predicts no worse than the mix (Vovk 1990).
 
-    By default η is the largest rate at which the loss is mixable.
+    By default η is the largest rate at which the loss is mixable. If there is none, β = ½, or
+    it is tuned to a `loss_bound`. The "minimax" `substitution` serves any loss on two outcomes.
     """
 
     eta: Any = setting(None, between)
     prior: Any = setting(None, prior_weights)
+    loss_bound: Any = setting(None, between)
+    substitution: Any = setting(None, one_of, "minimax")
 
     def start(self, game: Protocol, seat: str) -> Any:
-        kind = _SUBSTITUTIONS.get(type(getattr(game.score_of(seat), "loss", None)))
-        wanted = "expert advice under the square, log or Brier loss"
-        loss = require(self, game, seat, wanted, met=bool(kind) and "advice" in game.values)
+        wanted = "expert advice under the square, log, Brier or absolute loss, or on two outcomes"
+        loss = require(self, game, seat, wanted, loss=losses.Loss, met="advice" in game.values)
+        binary = (loss.predictions, loss.outcomes) == (Interval(), Choice(2))
+        kind = _SUBSTITUTIONS.get(type(loss))
+        if binary and (self.substitution or kind in (None, unmixable.Absolute)):
+            kind = unmixable.Minimax
+        elif self.substitution:
+            raise ArenaError("The minimax substitution needs predictions in [0, 1] and outcomes=2.")
+        require(
+            self,
+            game,
+            seat,
+            wanted,
+            met=bool(kind) and (kind is not unmixable.Simple or loss.options == 2),
+        )
         assert kind is not None
         eta = self.eta or kind.default_rate(loss)
+        if self.loss_bound:
+            if self.eta or kind(None, loss, eta).constant() == 1:
+                raise ArenaError("loss_bound sets eta, for a loss that is not mixable. Remove it.")
+            eta = (
+                small_loss_rate(
+                    self.loss_bound, code_lengths(self.prior, game.experts), loss.range[1]
+                )
+                or eta
+            )
         return kind(Hedge(eta, prior=self.prior), loss, eta)

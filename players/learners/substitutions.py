@@ -1,4 +1,4 @@
-"""The Aggregating Algorithm's substitution functions, one for each loss.
+"""The Aggregating Algorithm's substitution functions for mixable losses.
 
 Each turns the pseudo-prediction g(ω) = −(1/η) ln Σ p_i exp(−η λ(ξ_i, ω)) into a prediction γ with
 λ(γ, ω) ≤ c·g(ω) for every outcome ω.
@@ -62,7 +62,7 @@ class Substitution(Wrapper):
             game.experts,
             factor=c,
         )
-        reason = f"the loss is mixable only up to η = {self.default_rate(self.loss):g}"
+        reason = f"the loss is not mixable at η = {eta:g}"
         return theorem.about(game, seat, self.loss).unless(known is None, reason)
 
 

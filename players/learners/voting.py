@@ -6,11 +6,17 @@ import numpy as np
 from players.requirements import require
 from protocols.fields import state
 from protocols.losses import ZeroOneLoss
+from protocols.numerics.marks import compiled
 from protocols.numerics.vectors import Array, dot, one_hot
 from protocols.spec import Protocol
 
 #: Rounding can hide a tie, so a vote this close to even counts as one.
-_TIE = 1e-14
+_TIE = 1e-13
+
+
+@compiled
+def majority(weights: Array, advice: Array) -> int:
+    return 1 if dot(weights, advice) >= 0.5 - _TIE else 0
 
 
 @attrs.define
@@ -29,7 +35,7 @@ class Voter:
         raise NotImplementedError
 
     def prediction(self, advice: Array) -> int:
-        return 1 if dot(self.ballots(), advice) >= 0.5 - _TIE else 0
+        return majority(self.ballots(), advice)
 
     def weights(self, advice: Array) -> Array:
         """In the randomized game: all the weight on the first expert who agrees with the vote."""

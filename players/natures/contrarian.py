@@ -3,13 +3,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from players.natures.oblivious import CoinFlip
+from players.natures.stochastic import CoinFlip
 from protocols.errors import ArenaError
 from protocols.losses import chosen_loss, mixed_loss
 from protocols.numerics.marks import compiled
 from protocols.numerics.vectors import Array, argmax, one_hot
 from protocols.spaces import Interval
-from protocols.spec import Move, Protocol
+from protocols.spec import Move, Protocol, Score
 
 
 @attrs.define
@@ -22,9 +22,7 @@ class Contrarian:
     """
 
     def start(self, game: Protocol, seat: str, moves: tuple[Move, ...]) -> Any:
-        score, answer = game.score_of(game.rival_of(seat) or ""), moves[-1]
-        if score is None:
-            raise ArenaError(f"Contrarian has no learner to oppose as '{seat}'. Seat it as Nature.")
+        score, answer = _rivals_score(self, game, seat), moves[-1]
         team: dict[str, Any] = {move.name: CoinFlip() for move in moves}
         learners = game.moves_of(score.seat)[-1]
         sets_losses = game.meaning(score.seat, "losses") == answer.name
@@ -48,6 +46,31 @@ class Contrarian:
         return team
 
 
+@attrs.define
+class Greedy:
+    """Makes the move that raises the learner's regret most in this round, in any protocol.
+
+    It tries the corners of its space, their opposites, and some interior points. Any earlier move
+    of its own is set by coin flips.
+    """
+
+    def start(self, game: Protocol, seat: str, moves: tuple[Move, ...]) -> Any:
+        _rivals_score(self, game, seat)
+        *earlier, answer = moves
+        tried = np.array(answer.space.trials() if answer.probes is None else answer.probes)
+        return {move.name: CoinFlip() for move in earlier} | {
+            answer.name: _MostRegret(tried, np.zeros(len(tried)))
+        }
+
+
+def _rivals_score(player: Any, game: Protocol, seat: str) -> Score:
+    if score := game.score_of(game.rival_of(seat) or ""):
+        return score
+    raise ArenaError(
+        f"{type(player).__name__} has no learner to oppose as '{seat}'. Seat it as Nature."
+    )
+
+
 @compiled
 @attrs.define
 class _WorstCorner:
@@ -55,6 +78,9 @@ class _WorstCorner:
     losses: Array
 
     def __call__(self, what_if: Any) -> Any:
+        return self.worst(what_if)
+
+    def worst(self, what_if: Any) -> Any:
         corners, losses, greatest = self.corners, self.losses, -np.inf
         for i in range(len(corners)):
             losses[i] = what_if(corners[i])
@@ -63,6 +89,13 @@ class _WorstCorner:
         while losses[worst] < greatest:
             worst += 1
         return corners[worst]
+
+
+@compiled
+@attrs.define
+class _MostRegret(_WorstCorner):
+    def __call__(self, regret_if: Any) -> Any:
+        return self.worst(regret_if)
 
 
 @compiled

@@ -5,12 +5,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from players.natures.replay import Recorded
-from protocols.errors import ArenaError, frozen_array, probability, shown
-from protocols.fields import setting
-from protocols.numerics.marks import compiled
+from players.natures.replay import Recorded, Replay
+from players.natures.stochastic import tame
+from protocols.errors import ArenaError, frozen_array, shown
 from protocols.numerics.vectors import Array
-from protocols.spaces import Interval, Space
 from protocols.spec import Move
 
 
@@ -40,68 +38,21 @@ class Alternating:
     """Goes round the corners of its space: outcomes 0 and 1, or a loss for each expert in turn."""
 
     def start(self, moves: tuple[Move, ...]) -> Any:
-        return {move.name: Recorded(_tame(move.space).corners()) for move in moves}
+        return {move.name: Recorded(tame(move.space).corners()) for move in moves}
 
 
 @attrs.define
-class CoinFlip:
-    """Sets each entry of its move by a coin: to the top of its range with probability `bias`.
+class Blocks:
+    """Repeats each of `patterns` equally often, one after another. The default is 0ⁿ (01)ⁿ 1ⁿ."""
 
-    Where the entries are not free, or have more than two values, it picks a corner uniformly.
-    """
+    patterns: Any = ((0,), (0, 1), (1,))
 
-    bias: float = setting(0.5, probability)
-
-    def start(self, moves: tuple[Move, ...]) -> Any:
-        return {move.name: self._for(_tame(move.space)) for move in moves}
-
-    def _for(self, space: Space) -> Any:
-        if space.independent_entries and (not space.discrete or space.high == 1):
-            if not space.shape:
-                return _Coin(space.low, space.high, self.bias)
-            return Coins(
-                space.low, space.high, np.full(space.shape, self.bias), np.zeros(space.shape)
-            )
-        if self.bias != 0.5:
-            raise ArenaError(f"A coin's bias means nothing in {space}. Remove bias={self.bias}.")
-        return Dice(space.corners())
-
-
-@compiled
-@attrs.define
-class _Coin:
-    low: float
-    high: float
-    bias: float
-
-    def __call__(self, rng: np.random.Generator) -> float:
-        return self.high if rng.random() < self.bias else self.low
-
-
-@compiled
-@attrs.define
-class Coins:
-    low: float
-    high: float
-    biases: Array
-    move: Array
-
-    def __call__(self, rng: np.random.Generator) -> Array:
-        biases, move = self.biases, self.move
-        for i in range(move.size):
-            move.flat[i] = self.high if rng.random() < biases.flat[i] else self.low
-        return move
-
-
-@compiled
-@attrs.define
-class Dice:
-    faces: Array
-
-    def __call__(self, rng: np.random.Generator) -> Any:
-        return self.faces[int(rng.random() * len(self.faces))]
-
-
-def _tame(space: Space) -> Space:
-    """An unbounded interval has no corners, so its part nearest to [−1, 1] stands in."""
-    return space.window() if type(space) is Interval else space
+    def start(self, moves: tuple[Move, ...], rounds: int) -> Any:
+        if not isinstance(self.patterns, list | tuple) or not self.patterns:
+            raise ArenaError(f"patterns must be lists of moves, not {shown(self.patterns)}.")
+        patterns = [np.atleast_1d(frozen_array("patterns", pattern)) for pattern in self.patterns]
+        if len({pattern.shape[1:] for pattern in patterns}) > 1:
+            raise ArenaError(f"patterns mixes moves of different shapes: {shown(self.patterns)}.")
+        repeats = -(-rounds // sum(map(len, patterns)))
+        rows = np.concatenate([p[np.arange(repeats * len(p)) % len(p)] for p in patterns])
+        return Replay(**{moves[-1].name: rows})

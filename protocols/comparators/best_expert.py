@@ -18,6 +18,9 @@ class BestExpert:
     def start(self, game: Protocol) -> None:
         self.standings = Standings.level(game.experts)
 
+    def peek(self, losses: Array) -> float:
+        return self.standings.best_after(losses)
+
     def __call__(self, losses: Array) -> float:
         self.standings.add(losses)
         return self.standings.best()

@@ -1,9 +1,10 @@
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
 from protocols.fields import state
+from protocols.numerics.kernel_ridge import KernelFit
 from protocols.numerics.marks import compiled
 from protocols.numerics.ridge import RidgeFit
 from protocols.numerics.total import Total
@@ -11,20 +12,31 @@ from protocols.numerics.vectors import Array
 from protocols.spec import Protocol
 
 
+def empty_fit(game: Protocol, kernel: Any, penalty: float, rounds: int) -> Any:
+    """Ridge regression for this game: in the primal, or with a kernel in the dual."""
+    if kernel is None:
+        return RidgeFit.empty(game.features + game.intercept, penalty)
+    return KernelFit.empty(kernel, game.features, penalty, game.intercept, rounds)
+
+
 @compiled
 @attrs.define(unsafe_hash=True)
-class BestLinear:
-    """M_t = min_θ Σ (y − θ·x)² + a‖θ‖², by the identity of Zhdanov and Kalnishkan (2010)."""
+class BestRidge:
+    """M_t = min_f Σ (y − f(x))² + a‖f‖², by the identity of Zhdanov and Kalnishkan (2010)."""
 
-    name: ClassVar = "the best penalised linear rule"
     statistics: ClassVar = ("log_determinant",)
-    fit: RidgeFit = state()
+    name: str
+    fit: Any = state()
     total: Total = state()
     volume: Total = state()
 
-    def start(self, game: Protocol) -> None:
-        self.fit = RidgeFit.empty(game.features, game.penalty)
+    def start(self, game: Protocol, rounds: int) -> None:
+        self.fit = empty_fit(game, game.kernel, game.penalty, rounds)
         self.total, self.volume = Total(), Total()
+
+    def peek(self, signal: Array, outcome: float) -> float:
+        prediction, leverage = self.fit.predict(signal)
+        return self.total.total + (outcome - prediction) / (1 + leverage) * (outcome - prediction)
 
     def __call__(self, signal: Array, outcome: float) -> float:
         error, leverage = self.fit.learn(signal, outcome)
@@ -32,5 +44,5 @@ class BestLinear:
         return self.total(error / (1 + leverage) * error)
 
     def log_determinant(self) -> float:
-        """G_t = ln det(A_t / a)."""
+        """G_t = ln det(I + K_t/a)."""
         return self.volume.total

@@ -1,13 +1,16 @@
+from collections.abc import Callable
+
 from protocols.comparators.best_expert import BestExpert
 from protocols.errors import whole
-from protocols.losses import ExpertLosses, Loss, chosen_loss, mixed_loss, named_loss
+from protocols.losses import ExpertLosses, chosen_loss, mixed_loss
+from protocols.named_losses import named_loss
 from protocols.spaces import Choice, Losses, Simplex
 from protocols.spec import Derived, Move, Protocol, Score
 
 
 def randomized(
     experts: int,
-    loss: str | Loss = "zero-one",
+    loss: str | Callable[..., float] = "zero-one",
     *,
     range: tuple[float, float] | None = None,
     outcomes: int | None = None,
@@ -16,16 +19,16 @@ def randomized(
 ) -> Protocol:
     """Announce weights; after Nature has moved, a generator draws the expert to follow."""
     experts = whole("experts", experts)
-    loss = named_loss(loss, range=range, outcomes=outcomes, quantile=quantile, kappa=kappa)
+    scored = named_loss(loss, range=range, outcomes=outcomes, quantile=quantile, kappa=kappa)
     return Protocol(
         "randomized",
         moves=[
-            Move("experts", "advice", loss.predictions.times(experts)),
+            Move("experts", "advice", scored.predictions.times(experts)),
             Move("statistician", "weights", Simplex(experts)),
-            Move("nature", "outcome", loss.outcomes),
+            Move("nature", "outcome", scored.outcomes),
             Move("generator", "choice", Choice(experts), drawn_from="weights"),
         ],
-        derived=[Derived("losses", ExpertLosses(loss), Losses(*loss.range, experts))],
+        derived=[Derived("losses", ExpertLosses(scored), Losses(*scored.range, experts))],
         scores=[Score("statistician", chosen_loss, BestExpert(), mean_loss=mixed_loss)],
-        parameters={"experts": experts, "loss": loss},
+        parameters={"experts": experts, "loss": scored},
     )

@@ -7,13 +7,20 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from protocols.numerics.cache import compile_entry
+
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 
 #: Metadata for an attrs field that compiled methods never read.
 PYTHON_ONLY = {"python_only": True}
 
 #: Numba's options for built-in code. A call that is not inlined costs more than ten experts do.
-INLINED = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+INLINED = {
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
 
 
 def compiled(target: Marked) -> Marked:
@@ -64,8 +71,11 @@ class CompiledFunction:
 
 
 class Primitive(CompiledFunction):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.dispatcher(*args, **kwargs)
+    def __call__(self, *args: Any) -> Any:
+        kinds = tuple(
+            (a.dtype, a.ndim, a.flags.num) if isinstance(a, np.ndarray) else type(a) for a in args
+        )
+        return _entry(self, kinds)(*args)
 
     @functools.cached_property
     def dispatcher(self) -> Any:
@@ -74,6 +84,17 @@ class Primitive(CompiledFunction):
         # Infinite losses are legal, so the flags that assume finite values stay off.
         freedom = {"reassoc", "contract", "nsz"}
         return numba.njit(self.__wrapped__, **INLINED, fastmath=freedom, boundscheck=False)
+
+
+@functools.cache
+def _entry(function: Primitive, kinds: tuple[Any, ...]) -> Any:
+    """The way in from Python, for arguments of these kinds."""
+    arguments = ", ".join(f"a{k}" for k in range(len(kinds)))
+    source = f"def entry({arguments}):\n    return function({arguments})\n"
+    identity = repr((function.__module__, function.__qualname__, kinds))
+    return compile_entry(
+        source, {"function": function}, identity if is_built_in(function) else None
+    )
 
 
 def jit(function: Callable[..., Any]) -> Any:
@@ -89,7 +110,7 @@ def _jit(function: Callable[..., Any], _frozen: Hashable) -> Any:
     options = {**INLINED, "fastmath": {"contract"}}
     if not is_built_in(function):
         options |= {"error_model": "python", "fastmath": False}
-    return numba.njit(function, **options, boundscheck=True, no_cpython_wrapper=True)
+    return numba.njit(function, **options, boundscheck=True)
 
 
 def frozen_values(function: Callable[..., Any], seen: tuple[Any, ...] = ()) -> Hashable:

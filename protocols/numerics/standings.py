@@ -47,6 +47,13 @@ class Standings:
         """L*, the least total loss."""
         return self.shift + self.least
 
+    def best_after(self, losses: Array) -> float:
+        """What L* would be if `losses` were added."""
+        least = np.inf
+        for i in range(self.experts):
+            least = min(least, self.totals[i] + losses[i])
+        return self.shift + least
+
     def leader(self) -> int:
         return argmin(self.totals)
 

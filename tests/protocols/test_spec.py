@@ -14,8 +14,13 @@ from tests.samples import PAYOFFS, games
 @pytest.mark.parametrize("name", games())
 def test_a_spec_is_a_frozen_value_with_an_acyclic_graph(name):
     game = games()[name]
-    assert game == games()[name] == pickle.loads(pickle.dumps(game)) != games(4)["randomized"]
-    assert hash(game) == hash(games()[name])
+    assert (
+        game
+        == games.__wrapped__()[name]
+        == pickle.loads(pickle.dumps(game))
+        != games(4)["randomized"]
+    )
+    assert hash(game) == hash(games.__wrapped__()[name])
     with pytest.raises(attrs.exceptions.FrozenInstanceError):
         game.name = "another"
     with pytest.raises(TypeError):

@@ -129,6 +129,8 @@ def _deliver(value, out):  # type: ignore[no-untyped-def]
 
     if isinstance(value, types.Boolean | types.Integer | types.Float):
         return number
+    if isinstance(value, types.Array) and value.ndim == 0:
+        return lambda value, out: deliver(value[()], out)
     if isinstance(value, types.Array) and value.ndim == out.ndim:
         return array
     if isinstance(value, types.List | types.UniTuple):

@@ -38,13 +38,18 @@ def _declared(cls: type) -> tuple[str, ...]:
     return tuple(name for name in names if not name.startswith("__") and name not in hidden)
 
 
+def held_code(thing: Any) -> Iterator[Any]:
+    """The functions and compiled objects in its fields."""
+    return (value for _, value in fields(thing) if callable(value) or is_compiled(value))
+
+
 def runs_compiled(thing: Any) -> bool:
     """Whether it is marked. A built-in that holds a user's plain function runs as Python too."""
     if not is_compiled(thing):
         return False
     if isinstance(thing, CompiledFunction) or not is_built_in(type(thing)):
         return True
-    return all(runs_compiled(value) for _, value in fields(thing) if callable(value))
+    return all(map(runs_compiled, held_code(thing)))
 
 
 @attrs.define

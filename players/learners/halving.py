@@ -1,0 +1,130 @@
+"""Majority votes for when some expert makes no mistake, or few."""
+
+import math
+
+import attrs
+import numpy as np
+
+from players.learners.voting import Voter
+from players.theorems import Theorem
+from protocols.errors import whole
+from protocols.fields import setting, state
+from protocols.numerics.marks import compiled
+from protocols.numerics.standings import Standings
+from protocols.numerics.vectors import Array, decay, least, normalise
+from protocols.spec import Protocol
+
+#: At this rate one mistake more than the leader's makes a weight exactly 0.
+_RUTHLESS = 1000.0
+
+
+@compiled
+@attrs.define
+class Halving(Voter):
+    """Takes the majority vote of the experts with no mistake so far.
+
+    If there are none, its verdict reports the round, and those with the fewest mistakes vote.
+    """
+
+    standings: Standings = state()
+
+    def start(self, game: Protocol, seat: str) -> None:
+        self.take_seat(game, seat)
+        self.standings = Standings.level(game.experts)
+
+    def ballots(self) -> Array:
+        return self.standings.softmin(_RUTHLESS)
+
+    def update(self, losses: Array) -> None:
+        self.standings.add(losses)
+
+    def theorems(self, game: Protocol) -> Theorem:
+        halvings = game.experts.bit_length() - 1
+        assumes = {"some expert makes no mistake": lambda comparator: comparator == 0}
+        return Theorem("L_t ≤ ⌊log₂N⌋", lambda: halvings, "V'yugin, Theorem 4.1", assumes=assumes)
+
+
+@compiled
+@attrs.define
+class RestartingHalving(Voter):
+    """Halving that readmits all the experts whenever an outcome empties the pool."""
+
+    pool: Array = state()
+
+    def start(self, game: Protocol, seat: str) -> None:
+        self.take_seat(game, seat)
+        self.pool = np.full(game.experts, 1 / game.experts)
+
+    def ballots(self) -> Array:
+        return self.pool
+
+    def update(self, losses: Array) -> None:
+        pool, left = self.pool, 0
+        for i in range(len(pool)):
+            pool[i] = pool[i] > 0 and losses[i] == 0
+            left += int(pool[i])
+        for i in range(len(pool)):
+            pool[i] = pool[i] / left if left else 1 / len(pool)
+
+    def theorems(self, game: Protocol) -> Theorem:
+        run = game.experts.bit_length()
+        return Theorem(
+            "L_t ≤ (L* + 1)(⌊log₂N⌋ + 1) − 1",
+            lambda comparator: (comparator + 1) * (run - 1),
+            "V'yugin, exercise 4.8.1",
+        )
+
+
+@compiled
+@attrs.define
+class BinomialWeights(Voter):
+    """For when some expert makes at most `k` mistakes (Cesa-Bianchi, Freund, Helmbold and Warmuth 1996).
+
+    After M mistakes of its own, it gives an expert with m mistakes the weight C(q* − M, k − m).
+    """
+
+    k: int = setting(1, whole, 0, 10_000)
+    #: q* − M.
+    allowance: int = state()
+    mistakes: Array = state()
+    log_factorials: Array = state()
+    votes: Array = state()
+
+    def start(self, game: Protocol, seat: str) -> None:
+        self.take_seat(game, seat)
+        self.allowance = mistake_bound(game.experts, self.k)
+        self.log_factorials = np.array([math.lgamma(n + 1) for n in range(self.allowance + 1)])
+        self.mistakes, self.votes = np.zeros(game.experts), np.zeros(game.experts)
+
+    def ballots(self) -> Array:
+        votes, logs, q = self.votes, self.log_factorials, self.allowance
+        for i in range(len(votes)):  # −ln C(q, spare), but for a term that all share
+            spare = self.k - int(self.mistakes[i])
+            votes[i] = logs[spare] + logs[q - spare] if 0 <= spare <= q else np.inf
+        top = least(votes)
+        for i in range(len(votes)):  # if every weight is 0, either vote will do
+            votes[i] = 1.0 if votes[i] == top else decay(min(votes[i] - top, _RUTHLESS))
+        normalise(votes)
+        return votes
+
+    def update(self, advice: Array, outcome: int, losses: Array) -> None:
+        self.allowance -= self.prediction(advice) != outcome
+        for i in range(len(losses)):
+            self.mistakes[i] += losses[i]
+
+    def theorems(self, game: Protocol) -> Theorem:
+        k, most = self.k, mistake_bound(game.experts, self.k)
+        return Theorem(
+            "L_t ≤ q*, the largest q with 2^q ≤ N·C(q, ≤k)",
+            lambda comparator: most - comparator,
+            "V'yugin, exercise 4.8.1",
+            assumes={f"some expert makes at most {k} mistakes": lambda comparator: comparator <= k},
+        )
+
+
+def mistake_bound(experts: int, k: int) -> int:
+    """q*. Each step uses C(q + 1, ≤k) = 2C(q, ≤k) − C(q, k)."""
+    q, at_most, exactly = k, 2**k, 1
+    while 2 ** (q + 1) <= experts * (2 * at_most - exactly):
+        q, at_most, exactly = q + 1, 2 * at_most - exactly, exactly * (q + 1) // (q + 1 - k)
+    return q

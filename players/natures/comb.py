@@ -1,0 +1,36 @@
+import attrs
+import numpy as np
+
+from players.requirements import loss_range
+from protocols.fields import state
+from protocols.numerics.marks import compiled
+from protocols.numerics.vectors import Array, sort_order
+from protocols.spec import Move, Protocol
+
+
+@compiled
+@attrs.define
+class Comb:
+    """A fair coin spares either the experts ranked first, third, ..., or those ranked second, fourth, ..."""
+
+    low: float = state()
+    high: float = state()
+    charged: Array = state()
+    ranking: Array = state()
+    move: Array = state()
+
+    def start(self, game: Protocol, seat: str, moves: tuple[Move, ...]) -> None:
+        space = loss_range(self, game, seat, moves)
+        self.low, self.high, self.ranking = space.low, space.high, np.arange(space.shape[0])
+        self.charged, self.move = np.zeros(space.shape), np.zeros(space.shape)
+
+    def losses(self, rng: np.random.Generator) -> Array:
+        spared = 1 if rng.random() < 0.5 else 0
+        for place in range(len(self.ranking)):
+            self.move[self.ranking[place]] = self.low if place % 2 == spared else self.high
+        return self.move
+
+    def update(self, losses: Array) -> None:
+        for i in range(len(losses)):
+            self.charged[i] += losses[i] > self.low
+        sort_order(self.charged, self.ranking)

@@ -1,0 +1,160 @@
+"""Oblivious random sequences. Each sets a loss for every expert, or else one outcome."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from protocols.errors import ArenaError, between, probability, whole
+from protocols.fields import setting, state
+from protocols.numerics.marks import compiled
+from protocols.numerics.vectors import Array
+from protocols.spaces import Choice, Interval, Space
+from protocols.spec import Move
+
+
+def tame(space: Space) -> Space:
+    """An unbounded interval has no corners, so its part nearest to [−1, 1] stands in."""
+    return space.window() if type(space) is Interval else space
+
+
+def takes_coins(space: Space) -> bool:
+    """Whether each entry can be set by a coin, to the bottom or the top of its range."""
+    return space.independent_entries and not (isinstance(space, Choice) and space.options != 2)
+
+
+@attrs.define
+class RandomEntries:
+    """Sets entry i of its move to the top of its range with probability `mean(i, t)`."""
+
+    low: float = state()
+    high: float = state()
+    move: Array = state()
+    #: The entry that is favoured. It is drawn at random, so that no tie rule gains.
+    best: int = state()
+    rounds: int = state()
+
+    def start(self, moves: tuple[Move, ...], rounds: int, rng: np.random.Generator) -> Any:
+        space = tame(moves[-1].space)
+        if len(moves) > 1:
+            return {move.name: attrs.evolve(self) for move in moves}
+        if not takes_coins(space):
+            raise ArenaError(
+                f"{type(self).__name__} cannot set '{moves[0].name}', in {space}, by coins."
+            )
+        self.low, self.high, self.move = space.low, space.high, np.zeros(space.shape)
+        self.best, self.rounds = int(rng.integers(self.move.size)), rounds
+
+    def mean(self, i: int, t: int) -> float:
+        raise NotImplementedError
+
+    def __call__(self, t: int, rng: np.random.Generator) -> Array:
+        move = self.move
+        for i in range(move.size):
+            move.flat[i] = self.high if rng.random() < self.mean(i, t) else self.low
+        return move
+
+
+@compiled
+@attrs.define
+class CoinFlip(RandomEntries):
+    """Sets each entry of its move by a coin: to the top of its range with probability `bias`.
+
+    Where the entries are not free, or have more than two values, it picks a corner uniformly.
+    """
+
+    bias: float = setting(0.5, probability)
+
+    def start(self, moves: tuple[Move, ...], rounds: int, rng: np.random.Generator) -> Any:
+        if len(moves) > 1 or takes_coins(moves[0].space) or self.bias != 0.5:
+            return RandomEntries.start(self, moves, rounds, rng)
+        return _Dice(moves[0].space.corners())
+
+    def mean(self, i: int, t: int) -> float:
+        return self.bias
+
+
+@compiled
+@attrs.define
+class _Dice:
+    faces: Array
+
+    def __call__(self, rng: np.random.Generator) -> Any:
+        return self.faces[int(rng.random() * len(self.faces))]
+
+
+@compiled
+@attrs.define
+class StochasticGap(RandomEntries):
+    """Fair coins, but for one whose mean is lower by `gap`."""
+
+    gap: float = setting(0.1, between, 0, 0.5)
+
+    def mean(self, i: int, t: int) -> float:
+        return 0.5 - self.gap * (i == self.best)
+
+
+@compiled
+@attrs.define
+class SmallLoss(RandomEntries):
+    """One expert loses only at the rate `rare`, and the others at the rate `usual`."""
+
+    rare: float = setting(0.01, probability)
+    usual: float = setting(0.2, probability)
+
+    def mean(self, i: int, t: int) -> float:
+        return self.rare if i == self.best else self.usual
+
+
+@compiled
+@attrs.define
+class Switching(RandomEntries):
+    """The expert whose mean is lower by `gap` changes `switches` times, at even intervals.
+
+    A single outcome's mean goes to and fro between ½ − gap and ½ + gap.
+    """
+
+    switches: int = setting(3, whole, 0)
+    gap: float = setting(0.3, between, 0, 0.5)
+
+    def mean(self, i: int, t: int) -> float:
+        spell, size = int((t - 1) / self.rounds * (self.switches + 1)), self.move.size
+        if size == 1:
+            return 0.5 + (self.gap if spell % 2 else -self.gap)
+        return 0.5 - self.gap * (i == (self.best + spell) % size)
+
+
+@compiled
+@attrs.define
+class Drifting(RandomEntries):
+    """Means follow sine waves around ½, out of phase, for `cycles` periods in a match."""
+
+    cycles: float = setting(1.0, between)
+    amplitude: float = setting(0.4, between, 0, 0.5)
+
+    def mean(self, i: int, t: int) -> float:
+        phase = self.cycles * t / self.rounds + (i - self.best) / self.move.size
+        return 0.5 - self.amplitude * math.cos(2 * math.pi * phase)
+
+
+@compiled
+@attrs.define
+class LowVariance(RandomEntries):
+    """Losses of middling size that differ by at most `spread` of their range. One is lower on average."""
+
+    spread: float = setting(0.05, between, 0, 0.5)
+
+    def start(self, moves: tuple[Move, ...], rounds: int, rng: np.random.Generator) -> Any:
+        if moves[-1].space.discrete:
+            raise ArenaError(
+                f"LowVariance needs an interval, but '{moves[-1].name}' is in {moves[-1].space}."
+            )
+        return RandomEntries.start(self, moves, rounds, rng)
+
+    def __call__(self, rng: np.random.Generator) -> Array:  # type: ignore[override]
+        move = self.move
+        for i in range(move.size):
+            share = 0.5 + self.spread * (rng.random() * (0.8 if i == self.best else 1.0) - 0.5)
+            move.flat[i] = self.low + share * (self.high - self.low)
+        return move
