@@ -16,6 +16,11 @@ match = arena.Match(protocols.expert_advice({experts}), {rounds}, keep="curves",
 print(flush=True)
 match.finish()
 """
+SMOOTH_LOGIT = """
+import arena, players, protocols
+seats = dict(statistician=players.MinimaxSmoothLogit(), nature=players.CoinFlip())
+assert arena.play(protocols.smooth_logit(1), 10**6, **seats).verdicts[0].status == "holds"
+"""
 
 
 def start(*command):
@@ -51,6 +56,8 @@ def main():
             "-c",
             LONG_MATCH.format(experts=10, rounds=10**8),
         )
+        for state in "cold", "warm":
+            measure(f"smooth logit, 10^6 rounds, {state}", sys.executable, "-c", SMOOTH_LOGIT)
         for experts in 10, 100_000:
             process = start(sys.executable, "-c", LONG_MATCH.format(experts=experts, rounds=10**11))
             process.stdout.readline()

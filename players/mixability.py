@@ -1,6 +1,7 @@
-"""The pseudo-algorithm, and the mixability of a loss on two outcomes (V'yugin, sections 6.1 to 6.6).
+"""The pseudo-algorithm, and the mixability of a loss on two outcomes (V'yugin, chapter 6).
 
-A loss is given by name, as a `Loss`, or as a function of (prediction, outcome).
+A loss is given by name, as a `Loss`, or as a function of (prediction, outcome). Mixability is
+found numerically, from about 1,000 predictions and a local search.
 """
 
 import functools
@@ -29,7 +30,7 @@ def pseudo_prediction(loss: Any, advice: Any, weights: Any, eta: float, outcome:
 
 
 def pseudo_losses(losses: Any, eta: float, prior: Any = None) -> Array:
-    """The pseudo-algorithm's loss g_t(ω_t) in each round, from the experts' losses, a row a round."""
+    """The pseudo-algorithm's loss g_t(ω_t) in each round, from the experts' losses."""
     from scipy.special import log_softmax, logsumexp
 
     scaled = between("eta", eta) * frozen_array("losses", losses, ndim=2, finite=False)
@@ -60,12 +61,12 @@ def minimax_prediction(loss: Any, g0: float, g1: float, c: float) -> float:
 
 
 def mixability_constant(loss: Any, eta: float) -> float:
-    """c(η): the least c such that every mixture g has a prediction with λ ≤ c·g. Found numerically."""
+    """c(η): the least c such that every mixture g has a prediction with λ ≤ c·g."""
     return _constant(_binary(loss), between("eta", eta))
 
 
 def largest_mixable_rate(loss: Any) -> float:
-    """The largest η with c(η) = 1, or 0 if there is none. Found numerically, 0.01% on the safe side."""
+    """The largest η with c(η) = 1, less 0.01% for safety, or 0 if there is none."""
     return _largest_rate(_binary(loss))
 
 
@@ -110,7 +111,9 @@ def _constant(loss: Any, eta: float) -> float:
         g = -np.logaddexp(*terms) / eta
         if not (np.isfinite(g).all() and g.min() > 1e-6 / eta):  # where rounding would rule
             return 1.0
-        near = np.clip(minimax_prediction(loss, *g, 1.0) + np.array([-1, 0, 1]) * 2.0**-53, 0, 1)
+        near = np.clip(
+            minimax_prediction(loss, g[0], g[1], 1.0) + np.array([-1, 0, 1]) * 2.0**-53, 0, 1
+        )
         tried = predictions if loss.predictions.discrete else near
         return float((prediction_set(loss, tried) / g).max(axis=1).min())
 
@@ -132,7 +135,7 @@ def _constant(loss: Any, eta: float) -> float:
 
 
 def _length(points: Array, ends: tuple[int, int]) -> float:
-    """A chord that skips points bridges a dent. After those come the widest gaps: a loss may jump."""
+    """A chord that skips points bridges a dent. Next come the widest gaps: a loss may jump."""
     gap = np.minimum(points[ends[1]], 1e100) - np.minimum(points[ends[0]], 1e100)
     return ends[1] - ends[0] + float(np.tanh(abs(gap).min())) / 2
 

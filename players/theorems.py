@@ -10,8 +10,10 @@ import numpy as np
 
 from players.concentration import deviation
 from players.requirements import code_lengths
+from protocols.asking import asks
 from protocols.comparators.best_expert import BestExpert
 from protocols.losses import mixed_loss
+from protocols.numerics.marks import is_built_in
 from protocols.spaces import Space
 from protocols.spec import Protocol
 
@@ -71,7 +73,23 @@ class Theorem:
     #: Why it does not apply to this game, if it does not.
     unmet: tuple[str, ...] = attrs.field(default=(), kw_only=True)
 
-    def unless(self, failed: bool, reason: str) -> "Theorem":
+    #: True if no row of the bound depends on other rows, but through `sums`. It is then checked
+    #: in chunks, in flat memory. Otherwise it gets whole histories, from round 1.
+    rowwise: bool = attrs.field(
+        default=attrs.Factory(lambda self: is_built_in(self.bound), True), kw_only=True
+    )
+    #: True if it holds for the announced weights on every path, though the choice is drawn.
+    about_weights: bool = attrs.field(default=False, kw_only=True, repr=False)
+    #: Where the engine finds what a wrapped rule means by its own move and loss.
+    bindings: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True, eq=False, repr=False)
+
+    @property
+    def inputs(self) -> dict[str, bool]:
+        """Each name that it asks for, and whether it can do without."""
+        functions = [self.bound, *self.sums.values(), *self.assumes.values()]
+        return dict(sorted((item for f in functions for item in asks(f).items()), reverse=True))
+
+    def unless(self, failed: Any, reason: str) -> "Theorem":
         """The same theorem, which does not apply if a precondition has `failed`."""
         return attrs.evolve(self, unmet=(*self.unmet, reason)) if failed else self
 
@@ -144,7 +162,9 @@ def through_a_draw(theorems: Iterable[Theorem], losses: Space, rounds: int) -> l
     carried = []
     for theorem in theorems:
         if theorem.kind is Kind.PATH:
-            mean = attrs.evolve(theorem, kind=Kind.MEAN, opposition=Opposition.BLIND)
+            mean = attrs.evolve(
+                theorem, kind=Kind.MEAN, opposition=Opposition.BLIND, about_weights=True
+            )
             carried += [mean] if theorem.lower else [mean, probable(mean, losses, rounds)]
         else:
             carried.append(theorem)

@@ -72,7 +72,7 @@ def prediction_set(loss: Any, predictions: Array = GRID) -> Array:
         )
     for row, outcome in np.argwhere(~(values > -np.inf)):
         raise ArenaError(
-            f"The loss {loss.name} is {values[row, outcome]} at prediction {predictions[row]:g} and "
-            f"outcome {outcome}. Give it a value there; +inf is allowed."
+            f"The loss {loss.name} is {values[row, outcome]} at prediction {predictions[row]:g} "
+            f"and outcome {outcome}. Give it a value there; +inf is allowed."
         )
     return values

@@ -98,15 +98,26 @@ class Interval(Space):
         return np.where(self._unit_vectors(), self.high, self.low)
 
     def trials(self) -> Array:
-        """Adds interior points or, for an array, the corners' opposites and the two extremes."""
+        """Adds interior points or, for an array, other vertices."""
         corners = self.corners()
         if not self.independent_entries:
             return corners
         if math.prod(self.shape) == 1:
             inside = np.linspace(self.low, self.high, 9)[1:-1]
             return np.concatenate([corners, inside.reshape(-1, *self.shape)])
-        ends = [np.full((1, *self.shape), end) for end in (self.low, self.high)]
-        return np.concatenate([corners, np.where(corners == self.low, self.high, self.low), *ends])
+        return np.concatenate([corners, self.other_vertices()])
+
+    def other_vertices(self) -> Array:
+        """With up to 10 entries, all the other vertices. With more, those with at most one low."""
+        size = math.prod(self.shape)
+        if size <= 10:
+            bits = np.arange(2**size)[:, None] >> np.arange(size) & 1
+            high = bits[bits.sum(axis=1) != 1]
+        else:
+            high = np.vstack(
+                [np.zeros(size), 1 - self._unit_vectors().reshape(size, -1), np.ones(size)]
+            )
+        return np.where(high, self.high, self.low).reshape(-1, *self.shape)
 
     def spread(self) -> Array:
         low, high = self.window().low, self.window().high

@@ -46,11 +46,21 @@ def by_value(value: Any) -> Any:
     return (value.shape, value.tobytes()) if isinstance(value, np.ndarray) else value
 
 
+def _frozen(value: Any) -> Any:
+    """Every match shares a protocol's parameters, so no player may be able to change them."""
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        value = value.copy()
+        value.flags.writeable = False
+    if isinstance(value, list):
+        return tuple(map(_frozen, value))
+    return FrozenMap(value) if isinstance(value, dict) else value
+
+
 class FrozenMap(Mapping[str, Any]):
     """A read-only mapping that, unlike MappingProxyType, can be hashed and pickled."""
 
     def __init__(self, items: Mapping[str, Any]) -> None:
-        self._items = {k: FrozenMap(v) if isinstance(v, dict) else v for k, v in items.items()}
+        self._items = {key: _frozen(value) for key, value in items.items()}
 
     def __getitem__(self, key: str) -> Any:
         return self._items[key]
@@ -219,8 +229,9 @@ class Protocol:
 
     def hide(self, name: str, seat: str, *, for_good: bool = False) -> "Protocol":
         """The protocol in which `seat` sees a value only when the round ends, or never."""
-        field = "hidden_from" if for_good else "sealed_from"
-        return self._changed(name, **{field: getattr(self._value(name), field) | {seat}})
+        value = self._value(name)
+        hidden = value.hidden_from | ({seat} if for_good else set())
+        return self._changed(name, sealed_from=value.sealed_from | {seat}, hidden_from=hidden)
 
     def reveal(self, name: str, seat: str) -> "Protocol":
         """The protocol in which `seat` sees a value as soon as it exists."""

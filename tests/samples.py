@@ -19,6 +19,25 @@ ADVICE = {"advice": [[0.2, 0.9]] * 3, "outcome": [1, 0, 1]}
 SIGNALS = {"signal": [[1, 0], [1, 1], [0, 2]], "outcome": [1, 2, -1]}
 PAYOFFS = [[3, -1], [-2, 1]]
 
+#: Settings that bring in other code or other theorems than the defaults do.
+VARIANTS = {
+    "Hedge": [{"eta": 7.0}, {"loss_bound": 20}, {"beta": 0.8, "prior": [1, 2, 9]}],
+    "ExponentialWeights": [{"eta": lambda t: 2 / t**0.3}],
+    "FollowThePerturbedLeader": [{"fresh": False}, {"a": 3.0}],
+    "AggregatingAlgorithm": [
+        {"eta": 0.3, "prior": [1, 2, 9]},
+        {"eta": 5},
+        {"loss_bound": 9},
+        {"substitution": "minimax"},
+    ],
+    "BinomialWeights": [{"k": 0}, {"k": 30}],
+    "WeightedMajority": [{"epsilon": 0.05}],
+    "UniversalPortfolio": [{"alpha": 0.5}, {"grid": 5}, {"samples": 20}],
+    "OnlineRidge": [{"clip": True}],
+    "KernelRidge": [{"clip": True}],
+    "AAR": [{"clip": True}],
+}
+
 
 @attrs.define
 class MyHedge:

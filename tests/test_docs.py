@@ -1,12 +1,16 @@
 """The manual's examples run, and print what their comments say."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from arena.cli.main import app
+from docs import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,3 +43,25 @@ def test_scenario_examples(scenario, tmp_path, monkeypatch):
 def test_links(page):
     targets = re.findall(r"\]\(([\w./-]+)\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_page_is_current():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), (
+        "run python -m docs.reference"
+    )
+
+
+@pytest.mark.parametrize(
+    ("example", "printed"),
+    [
+        ("three_blocks", r"regret (0.3775089450), and by the formula \1"),
+        ("boost_digits", r"holds\n.*holds\ntest error [0-4]\.\d+%"),
+        ("mixability", r"Lemma 4.2: η = 0.1944"),
+        ("regression_lab", r"online: KernelAAR +0\.\d+"),
+    ],
+)
+def test_lab_examples(example, printed, tmp_path):
+    script, env = ROOT / f"docs/examples/{example}.py", os.environ | {"MPLBACKEND": "agg"}
+    assert re.search(
+        printed, subprocess.check_output([sys.executable, script], cwd=tmp_path, env=env, text=True)
+    )

@@ -40,7 +40,7 @@ class _Writer(pickle.Pickler):
         return None
 
     def reducer_override(self, value: Any) -> Any:
-        return _by_field(value)
+        return _reduced(value)
 
 
 class _Reader(pickle.Unpickler):
@@ -55,7 +55,7 @@ def dumps(thing: Any) -> bytes:
 
     class Writer(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
-            reduced = _by_field(value)
+            reduced = _reduced(value)
             return super().reducer_override(value) if reduced is NotImplemented else reduced
 
     stream = io.BytesIO()
@@ -70,6 +70,23 @@ def _is_frozen(value: Any) -> bool:
             return True
         value = value.base
     return False
+
+
+def _reduced(value: Any) -> Any:
+    if type(value) is not np.ndarray:
+        return _by_field(value)
+    # A view stays a view of its base, so that two fields which share memory go on doing so.
+    base = value.base
+    if (
+        type(base) is np.ndarray
+        and base.flags.c_contiguous
+        and value.flags.writeable
+        and value.size
+        and not value.dtype.hasobject
+    ):
+        offset = value.ctypes.data - base.ctypes.data
+        return np.ndarray, (value.shape, value.dtype, base, offset, value.strides)
+    return value.__reduce__() if value.flags.writeable else NotImplemented  # its copy owns its data
 
 
 def _by_field(value: Any) -> Any:

@@ -14,7 +14,7 @@ from protocols.spec import Derived
 
 
 class Foresight:
-    """Serves `opponent`, `guess`, `what_if` and `regret_if`, from copies of other seats called twins."""
+    """Serves `opponent`, `guess`, `what_if` and `regret_if`, from twins of the other seats."""
 
     def __init__(self, table: Table, seat: str) -> None:
         self._table, self._game, self._seat = table, table.game, seat

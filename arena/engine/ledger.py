@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.engine.schedule import Account, Schedule
 from arena.engine.steps import Slot
-from arena.engine.verdicts import Watch
+from arena.engine.verdicts import Verdict, Watch
 from protocols.errors import ArenaError
 from protocols.spec import Protocol
 
@@ -38,7 +38,7 @@ class Tape:
         return rows
 
     def __getstate__(self) -> Any:
-        return self.slot, len(self._rows), self.whole, self._rows[: self.written]
+        return self.slot, len(self._rows), self.whole, self._rows[: self.written].copy()
 
     def __setstate__(self, state: Any) -> None:
         *arguments, rows = state
@@ -51,21 +51,21 @@ class Book:
 
     def __init__(self, account: Account, schedule: Schedule, game: Protocol, rounds: int) -> None:
         self.score, self.totals, seat = account.score, account.totals, account.score.seat
-        #: What its theorems may ask for.
-        self.slots = {
-            **schedule.slots,
-            **{word: schedule.slots[name] for word, name in game.aliases.get(seat, {}).items()},
-            **account.totals,
-        }
-        known = {"comparator": None, **self.slots}
+        aliases = {word: schedule.slots[name] for word, name in game.aliases.get(seat, {}).items()}
+        known = {**schedule.slots, **aliases, **account.totals}
         self.watches = [Watch(theorem, known, rounds) for theorem in account.theorems]
         #: The histories that a comparator found in hindsight asks for.
         self.histories: dict[str, Slot] = {}
         if "comparator" not in self.totals:
             asked = game.inputs(self.score.comparator.at_horizon, seat)
             self.histories = {word: schedule.slots[name] for word, name in asked.items()}
-        wanted = set(self.totals).union(*(watch.needs for watch in self.watches))
-        self.watched = {word: slot for word, slot in self.slots.items() if word in wanted}
+        #: The slots that are read in chunks, and those that are read from round 1.
+        self.watched, self.whole = [*self.totals.values()], [*self.histories.values()]
+        for watch in self.watches:
+            if watch.theorem.rowwise:
+                self.watched += watch.needs.values()
+            elif not watch.theorem.unmet:
+                self.whole += [*self.totals.values(), *watch.needs.values()]
         self.final = dict.fromkeys(self.totals, 0.0)
         self.curves: dict[str, list[np.ndarray]] = {name: [] for name in self.totals}
         self.largest_regret = -math.inf
@@ -77,8 +77,8 @@ class Ledger:
         self.rounds, self.judged = rounds, 0
         self.keep_moves = keep_moves = keep != "curves"
         self.books = [Book(account, schedule, game, rounds) for account in schedule.accounts]
-        whole = [slot for book in self.books for slot in book.histories.values()]
-        watched = [slot for book in self.books for slot in book.watched.values()]
+        whole = [slot for book in self.books for slot in book.whole]
+        watched = [slot for book in self.books for slot in book.watched]
         if keep_moves:
             whole += schedule.slots.values() if keep == "all" else schedule.essential
             whole += [slot for book in self.books for slot in book.totals.values()]
@@ -87,7 +87,7 @@ class Ledger:
             raise ArenaError(
                 f"The transcript of {rounds:,} rounds would take {size / 2**30:,.1f} GiB, and the "
                 f"limit is {MOST_BYTES // 2**30}. Play fewer rounds"
-                + (', or pass keep="curves".' if keep_moves else ".")
+                + (', or pass keep="curves".' if keep_moves else ", or mark theorems rowwise=True.")
             )
         cells = sum(slot.cells.size for slot in set(watched))
         self.chunk = min(rounds, _CHUNK_ROUNDS, max(1, _CHUNK_CELLS // cells))
@@ -127,28 +127,48 @@ class Ledger:
         first, self.judged = self.judged, played
         if played == first:
             return
-        t = np.arange(first + 1.0, played + 1)
-        marked = self._marks[slice(*self._marks.searchsorted([first, played], "right"))] - first - 1
         for tape in self.tapes.values():
             tape.written = played if tape.whole else 0
+        for book in self.books:
+            values, marked = self._totals(book, first), self._marked(first)
+            self._add_to_curves(book, values, marked)
+            for watch in book.watches:
+                if watch.theorem.rowwise:
+                    self._follow(watch, values, first)
+            if played == self.rounds:
+                self.verdicts(book)  # so that a broken bound is an error now
+
+    def verdicts(self, book: Book) -> list[Verdict]:
+        for watch in book.watches:
+            if watch.followed < self.judged and not watch.theorem.unmet:
+                watch.restart()
+                self._follow(watch, self._totals(book, 0), 0)
+        return [watch.verdict(self.marks()) for watch in book.watches]
+
+    def _marked(self, first: int) -> np.ndarray:
+        """Which of the rounds after `first` are marks."""
+        marks = self._marks
+        return marks[slice(*marks.searchsorted([first, self.judged], "right"))] - first - 1
+
+    def _totals(self, book: Book, first: int) -> dict[str, Any]:
+        played = self.judged
+        values = {name: self.tapes[slot].rows(first, played) for name, slot in book.totals.items()}
+        values["t"] = np.arange(first + 1.0, played + 1)
+        if book.histories:
+            values["comparator"] = np.full(played - first, np.nan)
+            if played == self.rounds and book.watches:
+                values["comparator"][-1] = self.comparator_at(book, played)
+        with np.errstate(invalid="ignore"):  # inf − inf
+            for name in {"loss", "mean_loss"} & values.keys():
+                values[name.replace("loss", "regret")] = values[name] - values["comparator"]
+        return values
+
+    def _follow(self, watch: Watch, totals: dict[str, Any], first: int) -> None:
+        own = {
+            word: self.tapes[slot].rows(first, self.judged) for word, slot in watch.needs.items()
+        }
         with np.errstate(all="ignore"):  # infinite losses are legal
-            for book in self.books:
-                values = {
-                    w: self.tapes[slot].rows(first, played) for w, slot in book.watched.items()
-                }
-                values["t"] = t
-                self._add_to_curves(book, values, marked)
-                if book.histories:
-                    values["comparator"] = np.full(len(t), np.nan)
-                    if played == self.rounds and book.watches:
-                        values["comparator"][-1] = self.comparator_at(book, played)
-                values["regret"] = regret = values["loss"] - values["comparator"]
-                if "mean_loss" in values:
-                    values["mean_regret"] = values["mean_loss"] - values["comparator"]
-                largest = np.fmax.reduce(regret) if math.isnan(regret[-1]) else regret.max()
-                book.largest_regret = max(book.largest_regret, float(largest))
-                for watch in book.watches:
-                    watch.follow(values, marked)
+            watch.follow(totals | own, self._marked(first))
 
     def _add_to_curves(self, book: Book, values: dict[str, Any], marked: np.ndarray) -> None:
         for name in book.totals:
@@ -161,6 +181,9 @@ class Ledger:
                 )
             if len(marked) and not self.keep_moves:
                 book.curves[name].append(values[name][marked])
+        regret = values["regret"]
+        largest = np.fmax.reduce(regret) if math.isnan(regret[-1]) else regret.max()
+        book.largest_regret = max(book.largest_regret, float(largest))
 
     def curve(self, book: Book, name: str) -> np.ndarray:
         if self.keep_moves:

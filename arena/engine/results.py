@@ -88,7 +88,7 @@ class Result:
     def verdicts(self) -> list[Verdict]:
         """One for each theorem that the player states."""
         ledger, book = self._current()
-        return [watch.verdict(ledger.marks()) for watch in book.watches]
+        return ledger.verdicts(book)
 
     def _regret(self, total: str, picked: slice | np.ndarray) -> np.ndarray:
         ledger, book = self._current()

@@ -9,13 +9,12 @@ import attrs
 import players
 from arena.engine.foresight import Foresight
 from arena.engine.seating import Usher
-from arena.engine.steps import Role, Slot, Step
+from arena.engine.steps import Role, Slot, Step, added_up
 from arena.engine.table import Seated, Table, is_ours
 from arena.engine.theorems import stated_theorems
 from players.natures.replay import Recorded
 from players.theorems import Theorem
 from protocols.errors import ArenaError, suggestion
-from protocols.numerics.total import Total
 from protocols.spec import Derived, Protocol, Score
 
 
@@ -43,13 +42,19 @@ class Schedule:
 
 
 def fill_seats(game: Protocol, given: Mapping[str, Any]) -> dict[str, Any]:
-    """A chance move draws itself, and a bystander such as the experts stays constant."""
+    """Unless it is on record, a chance move draws itself, and the experts stay constant."""
     for seat in given.keys() - game.seats:
         raise ArenaError(f"'{game.name}' has no seat '{seat}'. {suggestion(seat, game.seats)}")
     filled = {}
     for seat in game.seats:
         if given.get(seat) is not None:
             filled[seat] = given[seat]
+        elif (
+            seat != game.adversary
+            and not game.score_of(seat)
+            and (record := _record_of(game, seat, given))
+        ):
+            filled[seat] = record
         elif all(move.drawn_from for move in game.moves_of(seat)):
             filled[seat] = players.Draw()
         elif seat != game.adversary and not game.score_of(seat):
@@ -57,6 +62,15 @@ def fill_seats(game: Protocol, given: Mapping[str, Any]) -> dict[str, Any]:
         else:
             raise ArenaError(f"'{game.name}' needs a player in the seat '{seat}'. Add {seat}=.")
     return filled
+
+
+def _record_of(game: Protocol, seat: str, given: Mapping[str, Any]) -> Any:
+    """A Replay in another seat that also holds a move of this one."""
+    names = {move.name for move in game.moves_of(seat)}
+    return next(
+        (p for p in given.values() if isinstance(p, players.Replay) and names & p.records.keys()),
+        None,
+    )
 
 
 def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequence[int]) -> Schedule:
@@ -81,13 +95,13 @@ def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequenc
 
     for account in accounts:
         if account.score is game.score_of(seat := account.score.seat):
-            account.theorems = stated_theorems(seated[seat], steps)
+            account.theorems = stated_theorems(seated[seat], steps, account.totals)
             for step in seated[seat].statistics(lookup):
                 steps.append(step)
                 account.totals[step.method] = step.output = Slot(step.method)
     slots = dict(table.slots)
     for seat in game.seats:
-        for slot in seated[seat].private.values():
+        for slot in reversed(seated[seat].private.values()):  # the innermost rule first
             slots.setdefault(f"{seat}.{slot.name}" if slot.name in slots else slot.name, slot)
     in_seats = {seat: one.player for seat, one in seated.items()}
     parts = {name: part.player for one in seated.values() for name, part in one.parts.items()}
@@ -111,9 +125,8 @@ def _account(table: Table, score: Score, seated: Seated, steps: list[Step]) -> A
 
     def add_up(step: Step) -> None:
         assert step.output is not None
-        steps.append(step)
-        inputs = {"value": step.output}
-        keep(Step(Role.RULE, step.author, Total(), "__call__", inputs, Slot(step.output.name)))
+        total = account.totals[step.output.name] = Slot(step.output.name)
+        steps.extend(added_up(step, total))
 
     add_up(rule(table.started(score.loss, score.seat), "loss"))
     own = score is table.game.score_of(score.seat)

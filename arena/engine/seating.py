@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import random
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ import attrs
 import numpy as np
 
 from arena.engine.copying import clone
+from arena.engine.native.memory import fields
 from arena.engine.slips import check_slips
 from players.wrappers import Wrapper
 from protocols.asking import asks, call_by_name
@@ -19,6 +21,7 @@ from protocols.numerics.marks import is_built_in
 from protocols.spec import Move, Protocol
 
 _MOST_HANDOVERS = 20
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 @attrs.define(eq=False)
@@ -73,16 +76,18 @@ class Usher:
         self._seed, self._stream, self._opponent = seed, stream, opponent
         self._rng: np.random.Generator | None = None
 
+    def rng(self) -> np.random.Generator:
+        if self._rng is None:  # dear to make, so only for those who ask
+            key = zlib.crc32(self._stream.encode())
+            self._rng = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=[key]))
+        return self._rng
+
     def offers(self, part: Part, function: Callable[..., Any]) -> dict[str, Any]:
         """What any method may ask for, beside the values of the round."""
         wanted = asks(function)
         if "rng" in wanted:
             part.random = True
-            if self._rng is None:  # dear to make, so only for those who ask
-                key = zlib.crc32(self._stream.encode())
-                self._rng = np.random.default_rng(
-                    np.random.SeedSequence(self._seed, spawn_key=[key])
-                )
+            self.rng()
         return {
             "game": part.game,
             "rounds": self.rounds,
@@ -98,6 +103,12 @@ class Usher:
                 f"{self.seat}= is the class {player.__name__}. Write {player.__name__}()."
             )
         label = label_of(player)
+        if inspect.ismethod(player) and any(
+            hasattr(player.__self__, h) for h in ("start", "update")
+        ):
+            raise ArenaError(
+                f"{self.seat}= is the method {label}, which would never learn. Give its object."
+            )
         try:
             copy = clone(player)
         except TypeError as error:
@@ -120,6 +131,7 @@ class Usher:
             successor = call_by_name(start, offers, f"{label}.start")
             if successor is None or successor is part.player:
                 break
+            _refuse_lost_overrides(part, successor, moves)
             # What a user's start returns may be an object that other matches get too.
             part.player = successor if is_built_in(type(part.player)) else clone(successor)
         else:
@@ -129,8 +141,21 @@ class Usher:
             [part.rule] = self._start(part.player.rule, label, inner, inner.moves[:1]).values()
             part.player.rule = part.rule.player
         part.methods = {move.name: _method_for(part, move, alone=len(moves) == 1) for move in moves}
+        self._note_own_generators(part)
         check_slips(part.player, label, (*part.methods.values(), *part.statistics, "mean_loss"))
         return dict.fromkeys(part.methods, part)
+
+    def _note_own_generators(self, part: Part) -> None:
+        """A player may have made a generator for itself. A twin's must draw other numbers."""
+        for name, value in () if is_built_in(type(part.player)) else fields(part.player):
+            if isinstance(value, _GENERATORS) and value is not self._rng:
+                part.random = True
+                if self._stream != self.seat:
+                    seed = int(self.rng().integers(2**32))
+                    fresh: Any = (
+                        np.random.default_rng if type(value) is np.random.Generator else type(value)
+                    )
+                    object.__setattr__(part.player, name, fresh(seed))
 
     def _start_team(self, team: Part, moves: tuple[Move, ...]) -> dict[str, Part]:
         members = {team.game.meaning(team.seat, word): one for word, one in team.player.items()}
@@ -145,6 +170,23 @@ class Usher:
                 raise ArenaError(f"{team.seat}= has no player for '{move.name}'. Add that key.")
             parts |= self._start(members[move.name], team.label, team.game, (move,))
         return parts
+
+
+def _refuse_lost_overrides(part: Part, successor: Any, moves: tuple[Move, ...]) -> None:
+    """A subclass of a built-in whose `start` hands the seat on would have its methods ignored."""
+    cls = type(part.player)
+    if is_built_in(cls) or not is_built_in(part.hook("start")):
+        return
+    inner = successor
+    while isinstance(inner, Wrapper):
+        inner = inner.rule
+    words = {word for move in moves for word in part.game.words(part.seat, move.name)}
+    for name in {"update", *words} if inner is not part.player else words:
+        if not is_built_in(getattr(cls, name, Part)):
+            raise ArenaError(
+                f"{part.label}.{name}() would never be called, since the start() that it inherits "
+                "hands the seat to another player. Write a player of your own instead."
+            )
 
 
 def _method_for(part: Part, move: Move, alone: bool) -> str:

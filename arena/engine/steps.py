@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from protocols.numerics.total import Total
 from protocols.spaces import Interval, Space
 
 NUMBER = Interval(-math.inf, math.inf)
@@ -71,7 +72,13 @@ class Step:
 
     @property
     def function(self) -> Any:
-        return self.actor if self.method == "__call__" else getattr(self.actor, self.method)
+        if self.method == "__call__":
+            return self.actor
+        found = getattr(self.actor, self.method)
+        # An attribute that was set during the match may hide the method.
+        return (
+            found if callable(found) else getattr(type(self.actor), self.method).__get__(self.actor)
+        )
 
 
 def checked(step: Step) -> list[Step]:
@@ -79,3 +86,8 @@ def checked(step: Step) -> list[Step]:
     assert step.output is not None
     space, cells = step.output.space, step.output.cells
     return [step, Step(Role.CHECK, step.author, space, "admit", {"cells": cells}, step.output)]
+
+
+def added_up(step: Step, total: Slot) -> list[Step]:
+    """The step, and then the running total of its output."""
+    return [step, Step(Role.RULE, step.author, Total(), "__call__", {"value": step.output}, total)]

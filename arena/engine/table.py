@@ -68,6 +68,13 @@ def is_ours(function: Any) -> bool:
     return is_built_in(type(function)) and all(map(is_ours, held_code(function)))
 
 
+def _is_near(word: str, game: Protocol) -> bool:
+    """Whether a parameter with a default was meant to name a value of the protocol."""
+    return any(
+        word in (name, name.removesuffix("s"), name.removesuffix("es")) for name in game.values
+    )
+
+
 @attrs.define
 class Seated:
     """A started player, and the steps for its moves and its updates."""
@@ -148,7 +155,7 @@ class Seated:
                 step.inputs[word] = lookup(game.meaning(seat, word))
             elif foresee and word in ("guess", "what_if", "regret_if"):
                 step.inputs[word] = foresee(word)
-            elif not optional or game.meaning(seat, word) in game.values:
+            elif not optional or _is_near(game.meaning(seat, word), game):
                 reason = why_unseen(game, seat, word, before)
                 raise ArenaError(f"{part.label} asks for '{word}', but {reason}")
         step.random = part.random

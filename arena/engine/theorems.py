@@ -1,95 +1,87 @@
 """Collects a seated player's theorems, and works out which apply against this opposition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import attrs
+
+from arena.engine.draws import first_look, steers_by_own_draws
 from arena.engine.seating import Part, label_of
-from arena.engine.steps import NUMBER, Role, Slot, Step, Trial
+from arena.engine.steps import NUMBER, Slot, Step, added_up
 from arena.engine.table import Seated
 from players.theorems import Kind, Opposition, Theorem, through_a_draw
 from players.wrappers import Draw, PointMass, Wrapper
 from protocols.asking import call_by_name
 from protocols.errors import ArenaError, shown
-from protocols.information import title
 
 
-def stated_theorems(seated: Seated, steps: list[Step]) -> list[Theorem]:
+def stated_theorems(seated: Seated, steps: list[Step], totals: Mapping[str, Slot]) -> list[Theorem]:
+    """Adds to `steps` any that the theorems need."""
     game, seat, rounds = seated.table.game, seated.usher.seat, seated.table.rounds
-    theorems = [t for part in dict.fromkeys(seated.parts.values()) for t in _of(part, rounds)]
+    theorems = [
+        t for part in dict.fromkeys(seated.parts.values()) for t in _of(part, seated, steps)
+    ]
     own = [move.name for move in game.moves_of(seat)]
     chance = [move.seat for move in game.moves if move.drawn_from in own]
     has_mean_loss = seated.knower_of_mean_loss() is not None
     if chance and not isinstance(seated.player, PointMass):  # a point mass leaves nothing to draw
-        losses = (
-            game.space("losses", seat) if game.meaning(seat, "losses") in game.values else NUMBER
-        )
-        theorems = through_a_draw(theorems, losses, rounds)
-        has_mean_loss = getattr(game.score_of(seat), "mean_loss", None) is not None
+        if has_mean_loss := "mean_loss" in totals:
+            theorems = [
+                _bind(t, loss=totals["mean_loss"]) if t.kind is Kind.PATH else t for t in theorems
+            ]
+        losses = game.values.get(game.meaning(seat, "losses"))
+        theorems = through_a_draw(theorems, losses.space if losses else NUMBER, rounds)
+    if all(t.kind is Kind.PATH and t.opposition is Opposition.ANY for t in theorems):
+        return theorems
 
-    unmet: dict[Opposition, list[str]] = {opposition: [] for opposition in Opposition}
-    if any(theorem.opposition is not Opposition.ANY for theorem in theorems):
-        for other in chance:
-            if not isinstance(player := seated.table.players[other], Draw):
-                unmet[Opposition.BLIND].append(f"{label_of(player)} stands in for the random draw")
-        if seen := _first_look(steps, {seat, *chance}, later_rounds=False):
-            unmet[Opposition.BLIND].append(f"{seen} before it moves, and so knows the draw")
-        elif seen := _first_look(steps, {seat, *chance}, later_rounds=True):
-            unmet[Opposition.OBLIVIOUS].append(f"{seen}, and so is not oblivious")
-        unmet[Opposition.OBLIVIOUS] += unmet[Opposition.BLIND]
+    side, unmet = {seat, *chance}, _unmet(seated, steps, chance)
+    steers = steers_by_own_draws(steps, side)
     for index, theorem in enumerate(theorems):
         for reason in unmet[theorem.opposition]:
             theorem = theorem.unless(True, reason)
-        unknown = theorem.kind is Kind.MEAN and not has_mean_loss
-        theorems[index] = theorem.unless(unknown, "one path cannot refute an expectation")
+        # If the weights depend on the draws, their mean loss is itself just one random path.
+        unknown = not has_mean_loss or (steers and not theorem.about_weights)
+        theorems[index] = theorem.unless(
+            theorem.kind is Kind.MEAN and unknown, "one path cannot refute an expectation"
+        )
     return theorems
 
 
-def _of(part: Part, rounds: int) -> list[Theorem]:
-    stated = part.hook("theorems")
-    if stated:
-        inherited = _of(part.rule, rounds) if part.rule else []
-        offers = {"game": part.game, "seat": part.seat, "rounds": rounds, "inherited": inherited}
-        found = call_by_name(stated, offers, f"{part.label}.theorems")
+def _unmet(seated: Seated, steps: list[Step], chance: list[str]) -> dict[Opposition, list[str]]:
+    side, entrants = {seated.usher.seat, *chance}, seated.table.players
+    stand_ins = [entrants[seat] for seat in chance if not isinstance(entrants[seat], Draw)]
+    blind = [f"{label_of(player)} stands in for the random draw" for player in stand_ins]
+    oblivious = []
+    if seen := first_look(steps, side, later_rounds=False):
+        blind.append(f"{seen} before it moves, and so knows the draw")
+    elif seen := first_look(steps, side, later_rounds=True):
+        oblivious.append(f"{seen}, and so is not oblivious")
+    return {Opposition.ANY: [], Opposition.BLIND: blind, Opposition.OBLIVIOUS: blind + oblivious}
+
+
+def _of(part: Part, seated: Seated, steps: list[Step]) -> list[Theorem]:
+    if stated := part.hook("theorems"):
+        inherited = _of(part.rule, seated, steps) if part.rule else []
+        offers = {"game": part.game, "seat": part.seat, "rounds": seated.table.rounds}
+        found = call_by_name(stated, {**offers, "inherited": inherited}, f"{part.label}.theorems")
     else:
         found = () if isinstance(part.player, Wrapper) else getattr(part.player, "theorems", ())
     theorems = list(found) if isinstance(found, list | tuple | Iterator) else [found]
     for theorem in theorems:
         if not isinstance(theorem, Theorem):
             raise ArenaError(f"{part.label}.theorems has {shown(theorem)}. Give players.Theorem.")
-    return theorems
+    if part not in seated.private:
+        return theorems
+
+    # A wrapped rule's theorem speaks of the rule's own move and loss, not of the wrapper's.
+    move, table = seated.private[part], seated.table
+    own = {move.name: move}
+    if any("loss" in theorem.inputs for theorem in theorems):
+        losses = table.slots[table.game.meaning(seated.usher.seat, "losses")]
+        step = table.rule(part.game.scores[0].loss, Slot("loss"), table.slots.__getitem__)
+        step.inputs = {move.name: move, "losses": losses}
+        steps += added_up(step, own.setdefault("loss", Slot("loss")))
+    return [_bind(theorem, **own) for theorem in theorems]
 
 
-def _first_look(steps: list[Step], side: set[str], later_rounds: bool) -> str | None:
-    """Where another seat first asks for something that depends on this side's random numbers."""
-    steps = list(_flattened(steps))
-    tainted: set[int] = set()  # of slots, and of actors that remember
-    while True:
-        count = len(tainted)
-        for step in steps:
-            if step.role is Role.UPDATE and not later_rounds:
-                continue
-            sources = [v.loss if isinstance(v, Trial) else v for v in step.inputs.values()]
-            seen = [v.name for v in sources if isinstance(v, Slot) and id(v) in tainted]
-            if seen and step.seat not in (None, *side):
-                return f"{title(str(step.seat))} looks at '{_origin(step, seen[0], tainted)}'"
-            if seen or id(step.actor) in tainted or (step.random and step.seat in side):
-                tainted.add(id(step.output or step.actor))
-        if len(tainted) == count or not later_rounds:
-            return None
-
-
-def _origin(step: Step, name: str, tainted: set[int]) -> str:
-    """What a look really reads: for `what_if`, the value that went into the trial."""
-    for trial in step.inputs.values():
-        for inner in trial.steps if isinstance(trial, Trial) else ():
-            for source in inner.inputs.values():
-                if isinstance(source, Slot) and id(source) in tainted:
-                    return source.name
-    return name
-
-
-def _flattened(steps: list[Step]) -> Iterator[Step]:
-    for step in steps:
-        for source in step.inputs.values():
-            if isinstance(source, Trial):
-                yield from source.steps
-        yield step
+def _bind(theorem: Theorem, **slots: Slot) -> Theorem:
+    return attrs.evolve(theorem, bindings={**slots, **theorem.bindings})

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from arena.engine.steps import Slot
 from players.theorems import Kind, Theorem
 from protocols.asking import asks, call_by_name
 from protocols.errors import ArenaError, suggestion
@@ -32,9 +33,11 @@ class Verdict:
     #: The bound, and the regret or other quantity that it limits, in the last round checked.
     bound: float | None = None
     value: float | None = None
-    #: The bound at up to 1,000 rounds, and NaN where it was not checked.
+    #: The bound at up to 1,000 rounds, and NaN where it is not stated.
     curve_rounds: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
     bound_curve: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
+    #: True if a theorem about every round could be checked at the horizon only.
+    in_part: bool = False
 
     @property
     def share(self) -> float | None:
@@ -47,6 +50,8 @@ class Verdict:
     def summary(self) -> str:
         if self.status is Status.VIOLATED:
             return f"violated at round {self.round}"
+        if self.in_part:
+            return "holds at the horizon, the only round checked"
         return f"{self.status}, because {self.reason}" if self.reason else str(self.status)
 
     def __str__(self) -> str:
@@ -56,35 +61,34 @@ class Verdict:
 class Watch:
     """Follows one theorem through a match."""
 
-    def __init__(self, theorem: Theorem, known: Mapping[str, Any], rounds: int) -> None:
-        """`known` has what the theorem may ask for. Its comparator is None if found in hindsight."""
-        self.theorem, self._rounds = theorem, rounds
-        self._reason = theorem.unmet[0] if theorem.unmet else None
-        self._at_horizon = theorem.horizon_only or known["comparator"] is None
-        self._quantity = theorem.quantity or (
-            "mean_regret" if theorem.kind is Kind.MEAN else "regret"
-        )
-        if theorem.quantity and theorem.quantity not in known:
-            hint = suggestion(theorem.quantity, known)
-            raise ArenaError(
-                f"The theorem '{theorem.statement}' is about '{theorem.quantity}'. {hint}"
-            )
+    def __init__(self, theorem: Theorem, known: Mapping[str, Slot], rounds: int) -> None:
+        """`known` has what the theorem may ask for, but no comparator found in hindsight."""
+        known = {**known, **theorem.bindings}
+        self.theorem, self._rounds = attrs.evolve(theorem, bindings={}), rounds
+        self._at_horizon = theorem.horizon_only or "comparator" not in known
+        loss = "mean_loss" if theorem.kind is Kind.MEAN else "loss"
+        self._quantity = theorem.quantity or loss.replace("loss", "regret")
+        wanted = {} if theorem.unmet else theorem.inputs | {theorem.quantity or "t": False}
+        given = ["t", "rounds", "comparator", *theorem.sums]
+        for word, optional in wanted.items():
+            if not (optional or word in known or word in given):
+                hint = suggestion(word, dict.fromkeys([*given, *known]))
+                raise ArenaError(f"The theorem '{theorem.statement}' asks for '{word}'. {hint}")
+        #: The values that must be recorded for it.
+        self.needs = {word: known[word] for word in wanted if word in known}
+        self.restart()
+
+    def restart(self) -> None:
+        self.followed = 0
+        self._reason = self.theorem.unmet[0] if self.theorem.unmet else None
         self._violated: int | None = None
         self._last: tuple[float, float] | None = None
-        self._sums: dict[str, Any] = dict.fromkeys(theorem.sums, 0.0)
+        self._sums: dict[str, Any] = dict.fromkeys(self.theorem.sums, 0.0)
         self._curve: list[np.ndarray] = []
-        functions = [theorem.bound, *theorem.sums.values(), *theorem.assumes.values()]
-        #: The values that must be recorded for it.
-        self.needs = {self._quantity}
-        for word, optional in (item for f in functions for item in asks(f).items()):
-            if word in known and not self._reason:
-                self.needs.add(word)
-            elif not (optional or self._reason or word in ("t", "rounds", *theorem.sums)):
-                hint = suggestion(word, ["t", "rounds", *known, *theorem.sums])
-                raise ArenaError(f"The theorem '{theorem.statement}' asks for '{word}'. {hint}")
 
     def follow(self, values: dict[str, Any], marked: np.ndarray) -> None:
         """Check the next rounds. `values` has a row for each, and `marked` selects the curve's."""
+        self.followed += len(values["t"])
         if self._reason:
             return
         theorem, t = self.theorem, values["t"]
@@ -107,27 +111,38 @@ class Watch:
         if first < len(t):
             self._last = float(bound[-1]), float(value[-1])
         if len(marked):
-            self._curve.append(np.where(marked < first, np.nan, bound[marked]))
+            self._curve.append(np.where(marked < first * theorem.horizon_only, np.nan, bound[marked]))
 
     def verdict(self, marks: np.ndarray) -> Verdict:
         reason = self._reason or (None if self._last else "the horizon has not been reached")
         if self._violated is None and reason:
             return Verdict(self.theorem, Status.DOES_NOT_APPLY, reason=reason)
         status = Status.HOLDS if self._violated is None else Status.VIOLATED
-        curve = (None, None) if self._reason else (marks, np.concatenate(self._curve))
+        rounds, curve = (None, None) if self._reason else (marks, np.concatenate(self._curve))
+        bound, value = self._last or (None, None)
+        in_part = self._at_horizon and not self.theorem.horizon_only
         return Verdict(
-            self.theorem, status, self._violated, None, *self._last or (None, None), *curve
+            self.theorem, status, self._violated, None, bound, value, rounds, curve, in_part
         )
 
     def _rows(self, function: Callable[..., Any], values: Mapping[str, Any]) -> np.ndarray:
         who = f"The theorem '{self.theorem.statement}'"
-        result = np.asarray(call_by_name(function, values, who))
+        try:
+            result = np.asarray(call_by_name(function, values, who))
+        except (TypeError, ValueError):
+            given = {word: values[word] for word in asks(function) if word in values}
+            if any(np.ndim(value) > 1 for value in given.values()):
+                raise
+            # Written for one round at a time, with math.sqrt or an `if`.
+            result = np.vectorize(function, otypes=[float])(**given)
         return result if result.ndim else np.broadcast_to(result, len(values["t"]))
 
     def _assumed_until(self, values: Mapping[str, Any]) -> int:
         """How many of these rounds meet the assumptions that depend on the play."""
         end = len(values["t"])
-        assumed = {text: self._rows(test, values) for text, test in self.theorem.assumes.items()}
+        assumed = {
+            text: self._rows(test, values) != 0 for text, test in self.theorem.assumes.items()
+        }
         if values["comparator"][-1] == np.inf:
             assumed["the comparator's loss is finite"] = values["comparator"] != np.inf
         for text, met in assumed.items():

@@ -18,7 +18,7 @@ MOST_BYTES = 2**30
 #: The separator and the header are looked for in this many rows.
 _HEAD = 100
 _WORDS = {"true": "1", "false": "0"}
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average)\s*(:|\(|$)")
 
 #: A line number, and the cells on that line.
 Row = tuple[int, list[str]]
@@ -47,7 +47,10 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         lines = map(str.strip, lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        if "".join(cells).strip() and not re.match(r"#(\s+\w|#)|sep=.?$|```", cells[0]):
+        comment = re.match(r"#(\s+\w|#)|sep=.?$|```", cells[0]) if cells else None
+        if "".join(cells).strip() and not (
+            comment and (separator == " " or len(cells) == 1 or not any(map(_is_number, cells)))
+        ):
             yield reader.line_num, cells
 
 
@@ -74,6 +77,8 @@ def _layout(head: list[Row], wanted: list[Any] | None) -> tuple[int, list[str], 
     names = [entry for entry in wanted or () if not _span(entry)]
     start = 1 + _header_row(head, names) if names else _first_data_row([c for _, c in head], width)
     header = head[start - 1][1] if start else []
+    if not header and len(head) > 1:
+        _refuse_doubtful_header(head[0], head[1][1], wanted)
     # A short row is a title, unless it may head one column of numbers with decimal commas.
     split_numbers = width == 2 and all(
         re.fullmatch(r"-?\d+(,\d+)?", ",".join(c)) for _, c in head[start:]
@@ -89,18 +94,39 @@ def _layout(head: list[Row], wanted: list[Any] | None) -> tuple[int, list[str], 
 
 def _first_data_row(rows: list[list[str]], width: int) -> int:
     """Above the data there may be short titles and one header. A faulty row counts as data."""
-    numbers = [sum(map(_is_number, cells)) if len(cells) >= width else 0 for cells in rows]
-    if not any(numbers):
+    numbers = [sum(map(_is_number, cells)) for cells in rows]
+    wide = [count * (len(cells) >= width) for count, cells in zip(numbers, rows, strict=True)]
+    if not any(wide):
         return 1
-    usual = _usual([count for count in numbers if count])
-    start = next(i for i, count in enumerate(numbers) if count >= usual or count == usual - 1 > 0)
-    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    while start and numbers[start - 1] and filled[start - 1] >= filled[start] - 1:
+    usual = _usual([count for count in wide if count])
+    start = next(i for i, count in enumerate(wide) if count >= usual or count == usual - 1 > 0)
+    header = max((i for i in range(start) if not numbers[i] and len(rows[i]) > 1), default=start)
+    while (
+        start
+        and numbers[start - 1]
+        and (start > header + 1 or wide[start - 1] or _is_number(rows[start - 1][0]))
+    ):
         start -= 1
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     full = [i for i in range(start) if filled[i] >= max(filled[start], 2)]
     if len(full) > 1:
         return full[1]
     return start + (not full and _counts_columns(rows[start:]))
+
+
+def _refuse_doubtful_header(first: Row, second: list[str], wanted: list[Any] | None) -> None:
+    chosen = {
+        i - 1
+        for entry in wanted or ()
+        if (span := _span(entry))
+        for i in range(span[0], min(span[1], len(second)) + 1)
+    }
+    for i, (cell, below) in enumerate(zip(first[1], second, strict=False)):
+        word = cell.strip().isalpha() and _key(cell) not in ("na", "nan", "null", "none")
+        if word and not _is_number(cell) and _is_number(below) and wanted and i not in chosen:
+            raise ArenaError(
+                f"line {first[0]} may be a header or a round. Ask for the columns by name."
+            )
 
 
 def _counts_columns(rows: list[list[str]]) -> bool:
@@ -172,7 +198,7 @@ def _numbers(rows: Iterator[Row], header: list[str], places: list[int]) -> np.nd
         picked += [cells[place] for place in places]
     if not lines:
         raise ArenaError("there are no rows below the header. Give a row for each round.")
-    if _key(cells[0]).rstrip(":") in _SUMMARIES:
+    if _SUMMARY.match(_key(cells[0])):
         raise ArenaError(
             f"line {lines[-1]} is a summary ({shown(cells[0])}), not a round. Remove it."
         )

@@ -117,6 +117,11 @@ def _notes(results: Results) -> Iterator[Text]:
                 where = f"at round {verdict['round']} of repeat {played.repeat}"
                 note = Text(f"{who}: {verdict['theorem']} is violated {where}.", style="red")
                 notes.setdefault((who, verdict["theorem"]), note)
+            elif verdict["in_part"]:
+                note = Text(
+                    f"{played.learner}: {verdict['theorem']} is checked at the horizon only."
+                )
+                notes.setdefault((played.learner, verdict["theorem"]), note)
             elif verdict["reason"]:
                 note = Text(
                     f"{who}: {verdict['theorem']} does not apply, because {verdict['reason']}."

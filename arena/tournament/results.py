@@ -66,6 +66,7 @@ def summarise(fixture: Fixture, match: Match) -> tuple[Played, Curve]:
             "round": v.round,
             "reason": v.reason,
             "bound": v.bound,
+            "in_part": v.in_part,
         }
         for v in verdicts
     ]

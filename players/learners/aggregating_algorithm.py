@@ -61,4 +61,5 @@ class AggregatingAlgorithm:
                 )
                 or eta
             )
+        kind = kind if game.experts > 1 else substitutions.Copy
         return kind(Hedge(eta, prior=self.prior), loss, eta)

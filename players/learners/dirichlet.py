@@ -24,7 +24,7 @@ class Laplace:
 
 @attrs.define
 class KrichevskyTrofimov:
-    """Gives a symbol seen n times the probability (n + ½)/(t + m/2) (Krichevsky and Trofimov 1981)."""
+    """Predicts (n + ½)/(t + m/2) for a symbol seen n times (Krichevsky and Trofimov 1981)."""
 
     def start(self, game: Protocol, seat: str) -> Any:
         return _mixture(self, 0.5, game, seat)

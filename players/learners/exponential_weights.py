@@ -18,7 +18,7 @@ from protocols.spec import Protocol
 @compiled
 @attrs.define
 class ExponentialWeights:
-    """Weights each expert by exp(−η_t L_i), at a rate that needs no horizon (Chernov and Zhdanov 2010).
+    """Weights expert i by exp(−η_t L_i), with no need of a horizon (Chernov and Zhdanov 2010).
 
     By default η_t = √(4 ln N / t)/B. `eta` may be a function of t, a rate for each round, or one
     fixed rate, which makes it Hedge.

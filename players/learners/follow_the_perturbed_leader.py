@@ -105,7 +105,7 @@ class FollowThePerturbedLeader:
 @compiled
 @attrs.define
 class InfeasiblePerturbedLeader(FollowThePerturbedLeader):
-    """The perturbed leader that already counts this round's losses. It can sit only after Nature."""
+    """The perturbed leader that counts this round's losses too. It can sit only after Nature."""
 
     ahead: Array = state()
 

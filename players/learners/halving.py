@@ -78,7 +78,7 @@ class RestartingHalving(Voter):
 @compiled
 @attrs.define
 class BinomialWeights(Voter):
-    """For when some expert makes at most `k` mistakes (Cesa-Bianchi, Freund, Helmbold and Warmuth 1996).
+    """For when some expert makes at most `k` mistakes (Cesa-Bianchi et al. 1996).
 
     After M mistakes of its own, it gives an expert with m mistakes the weight C(q* − M, k − m).
     """
@@ -118,7 +118,7 @@ class BinomialWeights(Voter):
             "L_t ≤ q*, the largest q with 2^q ≤ N·C(q, ≤k)",
             lambda comparator: most - comparator,
             "V'yugin, exercise 4.8.1",
-            assumes={f"some expert makes at most {k} mistakes": lambda comparator: comparator <= k},
+            assumes={"some expert makes at most k mistakes": lambda comparator: comparator <= k},
         )
 
 

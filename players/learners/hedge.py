@@ -89,7 +89,7 @@ class Hedge:
             "R_t ≤ √(2B L̃ ln N) + B ln N" + ", with max 1/π_i for N" * (self.prior is not None),
             lambda: math.sqrt(2 * width * limit * length) + width * length,
             "V'yugin, Lemma 4.2",
-            assumes={f"L* ≤ {limit:g}": lambda t, comparator: comparator - low * t <= limit},
+            assumes={"L* ≤ loss_bound": lambda t, comparator: comparator - low * t <= limit},
         ).unless(length == math.inf, "an expert has no prior weight")
 
 

@@ -127,6 +127,18 @@ class Brier(Substitution):
         return self.forecast
 
 
+@compiled
+@attrs.define
+class Copy(Substitution):
+    """With one expert the bound is 0, and only that expert's own prediction meets it to the bit."""
+
+    def constant(self) -> float:
+        return 1.0
+
+    def prediction(self, advice: Array) -> Any:
+        return advice[0]
+
+
 @primitive
 def _power_mean(weights: Array, values: Array, power: float) -> float:
     """Never 0: an expert whose weight has underflowed may yet be the only one who was right."""

@@ -102,7 +102,7 @@ class _FiniteMixture:
     def theorems(self, game: Protocol, seat: str) -> Theorem:
         log_n = math.log(len(self.members))
         return Theorem(
-            f"L_t ≤ the loss of the best of its {len(self.members):,} portfolios + ln N",
+            "L_t ≤ the loss of the best of its N portfolios + ln N",
             lambda best_member, comparator: best_member + log_n - comparator,
             "V'yugin, section 6.4",
         ).about(game, seat, LogGrowthLoss(), BestPortfolio)

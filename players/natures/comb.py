@@ -11,7 +11,7 @@ from protocols.spec import Move, Protocol
 @compiled
 @attrs.define
 class Comb:
-    """A fair coin spares either the experts ranked first, third, ..., or those ranked second, fourth, ..."""
+    """A fair coin spares either the experts of odd rank or those of even rank."""
 
     low: float = state()
     high: float = state()

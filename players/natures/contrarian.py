@@ -16,7 +16,7 @@ from protocols.spec import Move, Protocol, Score
 class Contrarian:
     """Answers the learner's move with the worst outcome. If that move is hidden, it simulates it.
 
-    It tries each corner of its space and takes the first that costs the learner most. So where it
+    It tries each corner of its space and takes the first that costs the learner most. But where it
     sets the experts' losses, it charges only the expert that the learner trusts most. Any
     earlier move of its own, such as a signal, is set by coin flips.
     """
@@ -41,7 +41,9 @@ class Contrarian:
                 float(low), float(high), np.zeros(answer.space.shape)
             )
         else:
-            corners = answer.space.corners() if answer.probes is None else answer.probes
+            free = type(answer.space) is Interval and answer.space.shape and not sets_losses
+            corners = answer.space.trials() if free else answer.space.corners()
+            corners = corners if answer.probes is None else answer.probes
             team[answer.name] = _WorstCorner(np.array(corners), np.zeros(len(corners)))
         return team
 
@@ -50,7 +52,7 @@ class Contrarian:
 class Greedy:
     """Makes the move that raises the learner's regret most in this round, in any protocol.
 
-    It tries the corners of its space, their opposites, and some interior points. Any earlier move
+    It tries the vertices of its space, and some interior points. Any earlier move
     of its own is set by coin flips.
     """
 

@@ -19,7 +19,7 @@ from protocols.spec import Move, Protocol
 
 @attrs.define
 class RareLosses:
-    """Independent rare losses, at the rate that brings Hedge(`beta`) closest to its bound (Vovk 1998)."""
+    """Independent rare losses, at the rate that presses Hedge(`beta`) to its bound (Vovk 1998)."""
 
     beta: float = setting(0.5, between, 0, 1)
 

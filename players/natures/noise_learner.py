@@ -32,7 +32,7 @@ class NoiseLearner:
     def start(self, game: Protocol, seat: str, moves: tuple[Move, ...]) -> None:
         space = loss_range(self, game, seat, moves)
         self.low, self.high, self.move = space.low, space.high, np.full(space.shape, space.high)
-        self.a = self.a or math.sqrt(math.log(len(self.move)) / 2)
+        self.a = self.a or math.sqrt(math.log(len(self.move)) / 2) or 1.0
         self.lead, self.floor, self.ceiling = 0.0, -math.inf, math.inf
 
     def threshold(self, t: int) -> float:

@@ -9,7 +9,7 @@ from players.natures.replay import Recorded, Replay
 from players.natures.stochastic import tame
 from protocols.errors import ArenaError, frozen_array, shown
 from protocols.numerics.vectors import Array
-from protocols.spec import Move
+from protocols.spec import Move, Protocol
 
 
 @attrs.define
@@ -18,12 +18,18 @@ class Constant:
 
     value: Any = None
 
-    def start(self, moves: tuple[Move, ...]) -> Any:
-        return {move.name: Recorded(self._row(move)) for move in moves}
+    def start(self, game: Protocol, moves: tuple[Move, ...]) -> Any:
+        return {move.name: Recorded(self._row(move, game)) for move in moves}
 
-    def _row(self, move: Move) -> Array:
+    def _row(self, move: Move, game: Protocol) -> Array:
         if self.value is None:
-            return move.space.spread()[None]
+            row = move.space.spread()
+            if (
+                move.name == "advice"
+                and getattr(game.parameters.get("loss"), "range", [0])[-1] == np.inf
+            ):
+                row = 0.9 * row + 0.1 * row.mean(axis=0)  # certainty would cost an infinite loss
+            return row[None]
         row = move.space.from_records(frozen_array("value", [self.value]))
         if row.shape[1:] != move.space.shape:
             raise ArenaError(

@@ -49,7 +49,9 @@ class Recorded:
 
     def __call__(self, t: int) -> Any:
         rows = self.rows
-        return rows[0 if len(rows) == 1 else (t - 1) % len(rows)]  # a division is slow
+        return rows[
+            t - 1 if t <= len(rows) else 0 if len(rows) == 1 else (t - 1) % len(rows)
+        ]  # % is slow
 
 
 def recorded_rounds(player: Any) -> int:

@@ -141,7 +141,7 @@ class Drifting(RandomEntries):
 @compiled
 @attrs.define
 class LowVariance(RandomEntries):
-    """Losses of middling size that differ by at most `spread` of their range. One is lower on average."""
+    """Middling losses that differ by at most `spread` of their range. One is lower on average."""
 
     spread: float = setting(0.05, between, 0, 0.5)
 

@@ -15,7 +15,7 @@ from protocols.spec import Protocol
 def empty_fit(game: Protocol, kernel: Any, penalty: float, rounds: int) -> Any:
     """Ridge regression for this game: in the primal, or with a kernel in the dual."""
     if kernel is None:
-        return RidgeFit.empty(game.features + game.intercept, penalty)
+        return RidgeFit.empty(game.features, penalty, game.intercept)
     return KernelFit.empty(kernel, game.features, penalty, game.intercept, rounds)
 
 
@@ -40,7 +40,7 @@ class BestRidge:
 
     def __call__(self, signal: Array, outcome: float) -> float:
         error, leverage = self.fit.learn(signal, outcome)
-        self.volume(math.log1p(leverage))
+        self.volume(math.log(1 + leverage))
         return self.total(error / (1 + leverage) * error)
 
     def log_determinant(self) -> float:

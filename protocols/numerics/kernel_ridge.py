@@ -8,7 +8,7 @@ import numpy as np
 
 from protocols.errors import ArenaError
 from protocols.numerics.marks import compiled, primitive
-from protocols.numerics.vectors import Array, dot
+from protocols.numerics.vectors import Array, dot, store
 
 #: The factor takes 4t² bytes, which is 1.6 GB at this limit.
 MOST_ROUNDS = 20_000
@@ -45,7 +45,7 @@ class KernelFit:
     def predict(self, signal: Array) -> tuple[float, float]:
         t = self.rounds
         row, stored = self.factor[t * (t + 1) // 2 :][:t], self.signals[t]
-        if not _store(signal, stored) or self.waiting < 0:
+        if not store(signal, stored) or self.waiting < 0:
             for s in range(t):
                 row[s] = self.kernel(self.signals[s], stored) + self.constant
             _solve_lower(self.factor, row)
@@ -71,18 +71,6 @@ class KernelFit:
         )
         self.rounds, self.waiting = t + 1, -1.0
         return outcome - prediction, leverage
-
-
-@primitive
-def _store(signal: Array, stored: Array) -> bool:
-    """Copies `signal`, and says whether it was there already."""
-    if len(signal) != len(stored):
-        raise ValueError("The signal has the wrong number of features.")
-    same = True
-    for i in range(len(stored)):
-        same &= stored[i] == signal[i]
-        stored[i] = signal[i]
-    return same
 
 
 @primitive

@@ -21,6 +21,8 @@ INLINED = {
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
 }
+#: The functions of users that have been handed to Numba.
+USERS_FUNCTIONS: set[Callable[..., Any]] = set()
 
 
 def compiled(target: Marked) -> Marked:
@@ -35,7 +37,11 @@ def compiled(target: Marked) -> Marked:
 
 
 def primitive(function: Marked) -> Marked:
-    """Mark an explicit loop: compiled even when Python calls it, and free to reorder its sums."""
+    """Mark an explicit loop: compiled even when Python calls it, and free to reorder its sums.
+
+    No loop may both write to an array and add up floats. LLVM would pick the order of that sum
+    by where the arrays lie in memory, and a seed would no longer give one transcript.
+    """
     return cast(Marked, Primitive(function))
 
 
@@ -45,7 +51,11 @@ def is_compiled(thing: Any) -> bool:
 
 def is_built_in(definition: Any) -> bool:
     """Whether a class or a function is this project's own."""
-    return str(definition.__module__).partition(".")[0] in ("arena", "players", "protocols")
+    return str(getattr(definition, "__module__", "")).partition(".")[0] in (
+        "arena",
+        "players",
+        "protocols",
+    )
 
 
 class CompiledFunction:
@@ -72,7 +82,7 @@ class CompiledFunction:
 
 class Primitive(CompiledFunction):
     def __call__(self, *args: Any) -> Any:
-        kinds = tuple(
+        kinds: Any = tuple(
             (a.dtype, a.ndim, a.flags.num) if isinstance(a, np.ndarray) else type(a) for a in args
         )
         return _entry(self, kinds)(*args)
@@ -109,6 +119,7 @@ def _jit(function: Callable[..., Any], _frozen: Hashable) -> Any:
     # fastmath is said outright, or it would be inherited from a primitive that calls the function.
     options = {**INLINED, "fastmath": {"contract"}}
     if not is_built_in(function):
+        USERS_FUNCTIONS.add(function)
         options |= {"error_model": "python", "fastmath": False}
     return numba.njit(function, **options, boundscheck=True)
 
@@ -122,7 +133,10 @@ def frozen_values(function: Callable[..., Any], seen: tuple[Any, ...] = ()) -> H
         return ()
     outside = inspect.getclosurevars(function)
     found: list[Hashable] = []
-    for value in (*outside.globals.values(), *outside.nonlocals.values()):
+    values = [*outside.globals.values(), *outside.nonlocals.values()]
+    for module in filter(inspect.ismodule, values[:]):  # as in config.ETA
+        values += [vars(module).get(name) for name in function.__code__.co_names]
+    for value in values:
         if isinstance(value, CompiledFunction):
             found += [value, frozen_values(value.__wrapped__, (*seen, function))]
         elif isinstance(value, np.ndarray):

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from protocols.numerics.marks import compiled, primitive
-from protocols.numerics.vectors import Array
+from protocols.numerics.vectors import LANES, Array, aligned_zeros, store
 
 
 @compiled
@@ -13,49 +13,70 @@ class RidgeFit:
     """Holds A = aI + Σ xxᵀ as UᵀDU, with U unit upper triangular, and updates it by rotations.
 
     Updating A⁻¹ instead would square the condition number. The rotations are Gentleman's,
-    which need no square root. A feature beyond the end of the signal is an intercept.
+    which need no square root. A prediction does all the work of an update but for the outcome,
+    so it leaves that in a spare copy, for `learn` to take over.
     """
 
-    #: U above its diagonal, and then the column Uθ, for the ridge solution θ.
+    #: For each copy: U above its diagonal, then the column Uθ for the ridge solution θ, then 0s.
     upper: Array
     inverse_diagonal: Array
+    #: The signal that the spare copy has taken in, then 1 for any intercept.
+    signal: Array
     row: Array
+    sines: Array
+    features: int
+    live: int = 0
+    prediction: float = 0.0
+    #: Negative if the spare copy is out of date.
+    leverage: float = -1.0
 
     @classmethod
-    def empty(cls, features: int, penalty: float) -> "RidgeFit":
-        upper = np.zeros((features, features + 1))
-        return cls(upper, np.full(features, 1 / penalty), np.zeros(features + 1))
+    def empty(cls, features: int, penalty: float, intercept: bool = False) -> "RidgeFit":
+        n = features + intercept
+        width = n + LANES - n % LANES
+        upper, inverse_diagonal = aligned_zeros(2, n, width), np.full((2, n), 1 / penalty)
+        return cls(upper, inverse_diagonal, np.ones(n), aligned_zeros(width), np.zeros(n), features)
 
     def predict(self, signal: Array) -> tuple[float, float]:
         """The ridge prediction θ·x, and the leverage d = xᵀA⁻¹x."""
-        error, leverage = _sweep(signal, 0.0, self.upper, self.inverse_diagonal, self.row, False)
-        return 0.0 - error, leverage
+        if not store(signal, self.signal[: self.features]) or self.leverage < 0:
+            self.prediction, self.leverage = _rotate_in(
+                self.signal, self.upper, self.inverse_diagonal, self.live, self.row, self.sines
+            )
+        return self.prediction, self.leverage
 
     def learn(self, signal: Array, outcome: float) -> tuple[float, float]:
         """Take in one round. Return the error y − θ·x and the leverage, as they were before it."""
-        return _sweep(signal, outcome, self.upper, self.inverse_diagonal, self.row, True)
+        prediction, leverage = self.predict(signal)
+        self.live, self.leverage = 1 - self.live, -1.0
+        _add_outcome(outcome, self.sines, self.upper[self.live])
+        return outcome - prediction, leverage
 
 
 @primitive
-def _sweep(
-    signal: Array, outcome: float, upper: Array, inverse_diagonal: Array, row: Array, learn: bool
+def _rotate_in(
+    signal: Array, upper: Array, inverse_diagonal: Array, live: int, row: Array, sines: Array
 ) -> tuple[float, float]:
-    """Eliminates the row (x, y) against U, rotating it into U if `learn`."""
-    n = len(inverse_diagonal)
-    for i in range(n):
-        row[i] = signal[i] if i < len(signal) else 1.0
-    row[n], leverage = outcome, 0.0
+    """Eliminates the row (x, 0) against the live U, and writes the rotated U to the spare copy."""
+    n, old, new, leverage = len(signal), upper[live], upper[1 - live], 0.0
+    for j in range(len(row)):
+        row[j] = signal[j] if j < n else 0.0
     for i in range(n):
         pivot, before = row[i], 1.0 + leverage
-        scaled = pivot * inverse_diagonal[i]
+        scaled = pivot * inverse_diagonal[live, i]
         leverage += pivot * scaled
         shrink = 1.0 / (1.0 + leverage)
         cosine, sine = before * shrink, scaled * shrink
-        if learn:
-            inverse_diagonal[i] *= cosine
-        for j in range(np.uint64(i + 1), np.uint64(n + 1)):  # unsigned, or indexing blocks SIMD
-            old = upper[i, j]
-            if learn:
-                upper[i, j] = cosine * old + sine * row[j]
-            row[j] -= pivot * old
-    return row[n], leverage
+        inverse_diagonal[1 - live, i], sines[i] = inverse_diagonal[live, i] * cosine, sine
+        # Whole registers are faster than the triangle's ragged rows.
+        for j in range(np.uint64((i + 1) // LANES * LANES), np.uint64(len(row) // LANES * LANES)):
+            entry, x = old[i, j], row[j]
+            new[i, j] = cosine * entry + sine * (x if j > np.uint64(i) else 0.0)
+            row[j] = x - pivot * entry
+    return 0.0 - row[n], leverage
+
+
+@primitive
+def _add_outcome(outcome: float, sines: Array, upper: Array) -> None:
+    for i in range(len(sines)):
+        upper[i, len(sines)] += sines[i] * outcome

@@ -4,11 +4,19 @@ import attrs
 import numpy as np
 
 from protocols.numerics.marks import compiled, primitive
-from protocols.numerics.vectors import INFINITE_RANK, Array, argmin, decay, rank, unrank
+from protocols.numerics.vectors import (
+    INFINITE_RANK,
+    LANES,
+    Array,
+    aligned_zeros,
+    argmin,
+    decay,
+    rank,
+    unrank,
+)
 
 #: Totals that grew without end would lose digits, so the leader's is taken off them this often.
 _ROUNDS_BETWEEN_SHIFTS = 256
-_LANES = 8
 
 
 @compiled
@@ -32,9 +40,9 @@ class Standings:
     def starting_at(cls, handicaps: Array) -> "Standings":
         """The least of `handicaps` is 0."""
         experts = len(handicaps)
-        totals = np.full(experts + -experts % _LANES, np.inf)
-        totals[:experts] = handicaps
-        return cls(experts, totals, np.zeros(len(totals)))
+        totals = aligned_zeros(experts + -experts % LANES)
+        totals[:experts], totals[experts:] = handicaps, np.inf
+        return cls(experts, totals, aligned_zeros(len(totals)))
 
     def add(self, losses: Array) -> None:
         self.least = _add(self.totals, losses, self.experts)
@@ -83,10 +91,10 @@ def _take_off(totals: Array, least: float) -> None:
 
 @primitive
 def _softmin(totals: Array, least: float, eta: float, out: Array) -> None:
-    total = 0.0
-    for i in range(len(totals) // _LANES * _LANES):  # so LLVM knows that none are left over
-        weight = out[i] = decay(eta * (totals[i] - least))
-        total += weight
-    scale = 1.0 / total
-    for i in range(len(totals) // _LANES * _LANES):
-        out[i] *= scale
+    size, total = len(totals) // LANES * LANES, 0.0  # so LLVM knows that none are left over
+    for i in range(size):
+        out[i] = decay(eta * (totals[i] - least))
+    for i in range(size):
+        total += out[i]
+    for i in range(size):
+        out[i] /= total

@@ -8,12 +8,21 @@ import numpy as np
 from protocols.numerics.marks import compiled, primitive
 
 Array = np.ndarray
+#: The floats in the widest vector register.
+LANES = 8
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
 INFINITE_RANK, _MAGNITUDE = 0x7FF0000000000000, 0x7FFFFFFFFFFFFFFF
 _UNEQUAL = "The two vectors differ in length."
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """Zeros that begin on a cache line, too far from other arrays to seem to overlap them."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 9 * LANES)
+    return memory[4 * LANES + -memory.ctypes.data // 8 % LANES :][:size].reshape(shape)
 
 
 @compiled
@@ -56,6 +65,18 @@ def mix(weights: Array, rows: Array, out: Array) -> None:
         if weight != 0.0:
             for j in range(len(out)):
                 out[j] += weight * rows[i, j]
+
+
+@primitive
+def store(values: Array, stored: Array) -> bool:
+    """Copies `values`, and says whether they were there already."""
+    if len(values) != len(stored):
+        raise ValueError(_UNEQUAL)
+    changed = 0
+    for i in range(len(stored)):
+        changed += stored[i] != values[i]
+        stored[i] = values[i]
+    return changed == 0
 
 
 @primitive

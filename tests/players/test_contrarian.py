@@ -68,3 +68,17 @@ def test_it_needs_a_bounded_space():
     with pytest.raises(arena.ArenaError, match="finite range"):
         game = protocols.expert_advice(2, range=(-np.inf, np.inf))
         arena.play(game, 3, statistician=Hedge(), nature=Contrarian())
+
+
+@pytest.mark.parametrize("forecast", [[0, 0], [1, 1], [0.2, 0.9]])
+def test_it_tries_every_vertex_of_a_users_box(forecast):
+    box = protocols.Interval(0, 1, 2)
+    moves = [protocols.Move("learner", "x", box), protocols.Move("nature", "y", box)]
+    score = protocols.Score("learner", lambda x, y: ((x - y) ** 2).sum(), lambda: 0.0)
+    match = arena.play(
+        protocols.Protocol("box", moves, [score]),
+        1,
+        learner=Constant(forecast),
+        nature=Contrarian(),
+    )
+    assert match["y"][0].tolist() == [float(x < 0.5) for x in forecast]

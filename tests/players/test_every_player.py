@@ -7,29 +7,11 @@ import pytest
 
 import arena
 import players
-from tests.samples import can_sit, games, is_learner, seats_of
+from tests.samples import VARIANTS, can_sit, games, is_learner, seats_of
 
 GAMES = games()
 #: Replay has no defaults to sit with. It plays in every test of compiled against uncompiled.
 KINDS = {name: kind for name, kind in players.catalogue().items() if kind is not players.Replay}
-#: Settings that bring in other code or other theorems than the defaults do.
-VARIANTS = {
-    "Hedge": [{"eta": 7.0}, {"loss_bound": 20}, {"beta": 0.8, "prior": [1, 2, 9]}],
-    "ExponentialWeights": [{"eta": lambda t: 2 / t**0.3}],
-    "FollowThePerturbedLeader": [{"fresh": False}, {"a": 3.0}],
-    "AggregatingAlgorithm": [
-        {"eta": 0.3, "prior": [1, 2, 9]},
-        {"eta": 5},
-        {"loss_bound": 9},
-        {"substitution": "minimax"},
-    ],
-    "BinomialWeights": [{"k": 0}, {"k": 30}],
-    "WeightedMajority": [{"epsilon": 0.05}],
-    "UniversalPortfolio": [{"alpha": 0.5}, {"grid": 5}, {"samples": 20}],
-    "OnlineRidge": [{"clip": True}],
-    "KernelRidge": [{"clip": True}],
-    "AAR": [{"clip": True}],
-}
 #: Their rounds are not of constant cost, or run in another library.
 SHORTER = {"KernelAAR": 1000, "KernelRidge": 1000, "ScikitLearner": 30, "Greedy": 60}
 

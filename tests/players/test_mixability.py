@@ -142,7 +142,7 @@ def test_too_large_a_rate_has_no_theorem():
 
 
 @pytest.mark.parametrize("loss", ["log", own_log])
-@pytest.mark.parametrize(("run", "first"), itertools.product([30, 50, 60, 1200], [0, 1]))
+@pytest.mark.parametrize(("run", "first"), [*itertools.product([30, 50, 60, 1200], [0, 1])])
 def test_near_certainty_does_not_round_to_an_infinite_loss(loss, run, first):
     advice = [
         [

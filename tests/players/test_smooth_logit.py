@@ -45,9 +45,11 @@ def test_features_agree_with_the_cubic_recursion(features):
     verdicts = set()
     for seed in range(30):
         rng = np.random.default_rng(seed)
-        xi, design = rng.choice([0.0, 2, 30], 9), rng.normal(size=(9, features))
-        game, y = protocols.smooth_logit(0.05, xi=xi, design=design), rng.integers(2, size=9)
-        whole, value, reach = by_the_notes(0.05, xi, design)
+        xi, design = rng.choice([0.0, 2, 30], 12), rng.normal(size=(12, features))
+        if seed % 2:
+            xi, design = [30] * 11 + [0], (1 + design / 100) / features**0.5
+        game, y = protocols.smooth_logit(1 / 8, xi=xi, design=design), rng.integers(2, size=12)
+        whole, value, reach = by_the_notes(1 / 8, xi, design)
         match = replayed(game, players.MinimaxSmoothLogit(), outcome=y)
         assert match.regret == pytest.approx(value, rel=1e-10)
         assert game.scores[0].comparator.logits(y) == pytest.approx(whole @ (y - 0.5) / 2, rel=1e-8)

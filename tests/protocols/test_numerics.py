@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from protocols.comparators.best_portfolio import BestPortfolio
 from protocols.numerics.ridge import RidgeFit
+from protocols.numerics.standings import Standings
 from protocols.numerics.total import Total
 from protocols.numerics.vectors import decay, draw, least
 
@@ -54,3 +55,15 @@ def test_the_best_portfolio_meets_its_certificate(seed, rounds, assets, volatili
     returns[:, 1:] *= rng.random((rounds, assets - 1)) > volatility / 10
     best = BestPortfolio().portfolio(returns)
     assert math.log((returns / (returns @ best)[:, None]).mean(axis=0).max()) < 1e-9
+
+
+@pytest.mark.parametrize("size", [8, 16, 24, 40])
+def test_results_do_not_depend_on_where_arrays_lie(size):
+    """LLVM takes another path through a loop when its arrays are close together."""
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        memory = np.concatenate([rng.exponential(3, size), np.zeros(1000)])
+        near, far = (
+            Standings(size, memory[:size], memory[gap:][:size]).softmin(0.7) for gap in (size, 500)
+        )
+        assert (near == far).all()

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import attrs
-from numba.core import errors, event
+from numba.core import event
 
+import arena.engine.native.refusals  # noqa: F401 (registers itself with Numba)
 from arena.engine.native.calls import deliver
 from arena.engine.native.structs import Struct
 from protocols.errors import ArenaError
@@ -37,10 +38,12 @@ def compile_run(lines: tuple[str, ...], functions: tuple[Any, ...], frame: Struc
     step = compile_entry(source, namespace, identity if ours else None)
     try:
         entry = step.compile((frame,))
-    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+    except Exception as error:  # Numba also fails with errors that are not its own
+        if ours:
+            raise
         culprit = min(originals, key=is_built_in)
         raise ArenaError(
-            f"{culprit.__qualname__} cannot be compiled: {_cause(str(error))}\n"
+            f"{culprit.__qualname__} cannot be compiled: {_cause(str(error) or repr(error))}\n"
             "Change it, or remove @compiled to run it as plain Python."
         ) from None
     _alive.append(step)
@@ -63,6 +66,10 @@ def on_compiling(notify: Callable[[], None]) -> contextlib.AbstractContextManage
 
 def _cause(report: str) -> str:
     """The first complaint in Numba's report, and the line of source that it points at."""
+    if "has no attribute 'args'" in report:  # all that Numba says of `integers += floats`
+        return (
+            "An array cannot take the values added to it. If it holds integers, start it from 0.0."
+        )
     lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", report).splitlines()]
     said = [line for line in lines if line and not line.startswith(("Failed in", "During:"))]
     place = next((line for line in said if line.startswith('File "') and "<entry>" not in line), "")

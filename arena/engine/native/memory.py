@@ -5,6 +5,7 @@ import functools
 import inspect
 import struct
 from collections.abc import Hashable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import attrs
@@ -99,14 +100,19 @@ class Memory:
                     words = block.read(name)
                     if words != _array_words(block.values[name]):
                         replaced.append((thing, name, kind, words))
-        copies: dict[tuple[int, ...], np.ndarray] = {}  # two names for one array stay so
+        # Arrays that share memory go on doing so: each is a view of a buffer that Python holds.
+        buffers = (
+            [v for _, block in self._objects.values() for v in block.values.values()]
+            if replaced
+            else []
+        )
+        adopted: dict[int, tuple[int, np.ndarray]] = {}
         for thing, name, kind, words in replaced:
-            if words not in copies:
-                copies[words] = _copy_out(kind, words)
-            object.__setattr__(thing, name, copies[words])
-        for *_, words in replaced:
-            if meminfo := words[ARRAY_WORDS.index("meminfo")]:
-                nrt.MemInfo(meminfo)  # takes over the field's reference, and drops it
+            if address := words[ARRAY_WORDS.index("meminfo")]:
+                owned = nrt.MemInfo(address)  # takes over the field's reference, and will drop it
+                if address not in adopted:
+                    adopted[address] = owned.data, np.frombuffer(owned, np.uint8).copy()
+            object.__setattr__(thing, name, _rebuilt(kind, words, adopted.get(address), buffers))
         self._objects.clear()
 
     def _pack(self, cls: type, values: Mapping[str, Any]) -> Block:
@@ -178,16 +184,17 @@ def _array_words(array: np.ndarray) -> tuple[int, ...]:
     return (0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides)
 
 
-def _copy_out(kind: Any, words: tuple[int, ...]) -> np.ndarray:
-    sizes = words[len(ARRAY_WORDS) :]
-
-    class Foreign:
-        __array_interface__ = {  # noqa: RUF012
-            "data": (words[ARRAY_WORDS.index("data")], False),
-            "typestr": np.dtype(str(kind.dtype)).str,
-            "shape": sizes[: kind.ndim],
-            "strides": sizes[kind.ndim :],
-            "version": 3,
-        }
-
-    return np.array(Foreign(), order="C")
+def _rebuilt(
+    kind: Any, words: tuple[int, ...], home: tuple[int, np.ndarray] | None, buffers: list[Any]
+) -> np.ndarray:
+    """The array that `words` describe. `home` is where its buffer began, and a copy of that."""
+    data, sizes = words[ARRAY_WORDS.index("data")], words[len(ARRAY_WORDS) :]
+    shape, strides, dtype = sizes[: kind.ndim], sizes[kind.ndim :], np.dtype(str(kind.dtype))
+    for array in () if home else buffers:
+        whole = isinstance(array, np.ndarray) and array.flags.c_contiguous
+        if whole and 0 <= data - array.ctypes.data < array.nbytes:
+            home = array.ctypes.data, array
+    if home and all(shape):
+        return np.ndarray(shape, dtype, home[1], data - home[0], strides)
+    interface = {"data": (data, False), "typestr": dtype.str, "shape": shape, "strides": strides}
+    return np.array(SimpleNamespace(__array_interface__={**interface, "version": 3}), order="C")

@@ -10,8 +10,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, errors, imputils, rewrites, types
-from numba.core import ir as numba_ir
+from numba.core import cgutils, errors, imputils, types
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import (
@@ -159,29 +158,3 @@ def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     context.pack_value(builder, kind, value, address)
     context.nrt.incref(builder, kind, value)
     context.nrt.decref(builder, kind, old)
-
-
-@rewrites.register_rewrite("after-inference")
-class _RefuseLossyAssignments(rewrites.Rewrite):
-    """Left alone, Numba would round 0.4 to 0 to fit a field that began as an integer."""
-
-    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
-        for assignment in block.find_insts(numba_ir.SetAttr):
-            struct, given = typemap[assignment.target.name], typemap[assignment.value.name]
-            if not isinstance(struct, Struct):
-                continue
-            field, held = f"{struct.cls.__name__}.{assignment.attr}", struct.fields[assignment.attr]
-            rank = (types.Boolean, types.Integer, types.Float)
-            if isinstance(held, rank):
-                allowed = next(i for i, kind in enumerate(rank) if isinstance(held, kind))
-                if not isinstance(given, rank[: allowed + 1]):
-                    raise errors.TypingError(
-                        f"{field} starts as {held}, but is given {given}. Start it with a value "
-                        "of the type that it will hold, such as 0.0 for a float.",
-                        loc=assignment.loc,
-                    )
-            elif not isinstance(held, types.Array) or is_built_in(struct.cls):
-                raise errors.TypingError(
-                    f"Compiled code cannot replace {field}.", loc=assignment.loc
-                )
-        return False

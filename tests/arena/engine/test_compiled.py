@@ -1,9 +1,11 @@
 """Users' compiled code gives the right answer or an error."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import attrs
@@ -177,3 +179,70 @@ def test_the_disk_cache_is_shared_safely_and_follows_edits(tmp_path):
     callee = tmp_path / "protocols/numerics/vectors.py"
     callee.write_text(callee.read_text().replace("term = a[i] * b[i]", "term = 3 * a[i] * b[i]"))
     assert start("cache").communicate()[0] == "1.5 True\n"
+
+
+def inverse(t):
+    return t**-1, 0.0
+
+
+def unseeded():
+    return np.random.rand(2)
+
+
+def flat(weights, t):
+    return weights.flat[t], 0.0
+
+
+def truncated(weights):
+    counts = np.zeros(2, np.int64)
+    counts += weights
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("nature", "message"),
+    [
+        (inverse, "Write 2.0"),
+        (unseeded, "Ask for rng"),
+        (flat, "bounds check"),
+        (truncated, "from 0.0"),
+    ],
+)
+def test_code_that_would_mean_something_else_is_refused(nature, message):
+    with pytest.raises(arena.ArenaError, match=message):
+        arena.play(GAME, 3, allocator=Hedge(), nature=arena.compiled(nature))
+
+
+settings = types.ModuleType("settings")
+
+
+def test_a_changed_module_attribute_is_not_missed():
+    nature, losses = arena.compiled(lambda: (settings.LEVEL, 0.0)), []
+    for settings.LEVEL in 0.25, 0.5:
+        losses.append(arena.play(GAME, 1, allocator=lambda: [1, 0], nature=nature).loss)
+    assert losses == [0.25, 0.5]
+
+
+class Viewer:
+    def start(self):
+        self.table = np.zeros((2, 2))
+        self.row = self.table[0]
+
+    def weights(self):
+        return np.array([1.0, 0.0]) if self.table.sum() > 3 else np.array([0.0, 1.0])
+
+    def update(self, losses, t):
+        if t == 1:
+            self.row = self.table[1]
+        if t == 3:
+            self.table = self.table.copy()
+            self.row = self.table[0]
+        self.row += losses
+
+
+@pytest.mark.parametrize("kind", [Viewer, arena.compiled(type("FastViewer", (Viewer,), {}))])
+def test_views_survive_forks_and_pickles(kind):
+    match = arena.Match(GAME, 9, allocator=kind(), nature=lambda: [1, 0])
+    while match.t < 9:
+        match = pickle.loads(pickle.dumps(match.step().fork()))
+    assert match.loss == 5

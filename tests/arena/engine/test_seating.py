@@ -1,6 +1,7 @@
 import functools
 import threading
 
+import attrs
 import numpy as np
 import pytest
 
@@ -71,6 +72,11 @@ class Locked:
         (learning_by("updte"), "Rule.updte() would never be called"),
         (learning_by("observe"), "Rename it 'update'"),
         (learning_by("digest"), "Rename it 'update'"),
+        (learning_by("theorem"), "Rename it 'theorems'"),
+        (type("Sub", (MyHedge,), {"updte": lambda self: 0})(1), "Rename it 'update'"),
+        (type("Sub", (MyHedge,), {"update": lambda self, loss=0: 0})(1), "Did you mean 'losses'"),
+        (type("Sub", (CoinFlip,), {"weights": lambda self: 0})(), "hands the seat to another"),
+        (MyHedge(1).weights, "Give its object"),
         (Hedge, "Write Hedge()"),
         ([0.5, 0.5], "players.Replay"),
         (None, "Add allocator="),
@@ -202,3 +208,32 @@ def test_the_opponent_is_not_asked_between_moves():
 def test_two_simulators_cannot_simulate_each_other():
     game = protocols.matrix_game(PAYOFFS)
     assert "simulates it in turn" in refusal(game, row=Contrarian(), column=Contrarian())
+
+
+def test_a_generator_of_the_players_own_is_not_shared_with_its_twin():
+    class Coin:
+        def __init__(self):
+            self.rng = np.random.default_rng(0)
+
+        def choice(self):
+            return self.rng.integers(2)
+
+    assert (
+        arena.play(protocols.follow_expert(2), 400, statistician=Coin(), nature=Contrarian()).loss
+        < 260
+    )
+
+
+def test_advice_on_record_fills_the_experts_seat():
+    match = arena.play(
+        protocols.expert_advice(2),
+        statistician=Hedge(),
+        nature=Replay(advice=[[0.2, 0.9]], outcome=[1]),
+    )
+    assert match["advice"].tolist() == [[0.2, 0.9]]
+
+
+def test_a_protocols_parameters_cannot_carry_state():
+    game = attrs.evolve(GAME, parameters={"prior": np.ones(2)})
+    with pytest.raises(ValueError, match="read-only"):
+        game.prior[0] = 2

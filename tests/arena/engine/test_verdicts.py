@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -12,10 +14,14 @@ from players import (
     FollowThePerturbedLeader,
     Hedge,
     Kind,
+    PointMass,
     Replay,
+    Sampling,
     Theorem,
+    UniversalPortfolio,
 )
 from protocols.losses import AbsoluteLoss
+from tests.samples import MyHedge
 
 
 def verdict_on(theorem, rounds=20_000, **settings):
@@ -57,7 +63,9 @@ def test_a_horizon_bound_is_checked_only_there():
 
 
 def test_sums_run_across_chunks():
-    theorem = Theorem("sum", lambda total: total, sums={"total": lambda losses: losses[:, 0]})
+    theorem = Theorem(
+        "sum", lambda total: total, sums={"total": lambda losses: losses[:, 0]}, rowwise=True
+    )
     assert (verdict_on(theorem, keep="curves").summary, verdict_on(theorem).bound) == (
         "holds",
         10_000,
@@ -88,10 +96,10 @@ def test_a_broken_bound_is_an_error(bound, message):
 def test_moving_the_generator_before_nature_voids_the_theorem():
     game, seats = protocols.randomized(2), {"statistician": Hedge(), "nature": Contrarian()}
     honest = arena.play(game, 1000, **seats)
-    assert [(v.theorem.kind, v.status) for v in honest.verdicts] == [
+    assert {(v.theorem.kind, v.status) for v in honest.verdicts} == {
         (Kind.MEAN, "holds"),
         (Kind.PROBABLE, "holds"),
-    ]
+    }
     assert honest.mean_regret <= np.sqrt(1000 * np.log(2) / 2)
     early = arena.play(game.reorder("advice", "weights", "choice", "outcome"), 1000, **seats)
     assert early.regret >= 500
@@ -143,3 +151,79 @@ def test_a_theorem_passes_through_a_wrapper_only_where_it_is_true():
     match = arena.play(game, 500, statistician=Averaging(Hedge()), nature=Contrarian())
     assert match.regret > 100
     assert {v.reason for v in match.verdicts} == {"the loss is not known to be convex"}
+
+
+@pytest.mark.parametrize("keep", ["moves", "curves"])
+def test_a_users_bound_gets_whole_histories_however_the_match_is_read(keep):
+    class Stubborn:
+        theorems = (
+            Theorem("cumulative", lambda losses: np.cumsum(losses[:, 0])),
+            Theorem("scalar", lambda t: math.ceil(t / 2)),
+        )
+
+        def weights(self):
+            return [1, 0]
+
+    match = arena.Match(
+        protocols.allocation(2), 40_000, keep=keep, allocator=Stubborn(), nature=Constant([0.5, 0])
+    )
+    assert [v.bound for v in match.step(900).verdicts] == [450, 450]
+    assert [(v.summary, v.bound) for v in match.finish().verdicts] == [("holds", 20_000)] * 2
+
+
+def test_a_check_at_the_horizon_alone_says_so():
+    match = arena.play(
+        protocols.portfolio(2), 5, investor=UniversalPortfolio(), market=Contrarian()
+    )
+    assert match.verdicts[0].summary == "holds at the horizon, the only round checked"
+
+
+def test_simultaneous_draws_are_not_seen():
+    match = arena.play(
+        protocols.matrix_game(np.eye(2), pure=True),
+        50,
+        row=Hedge(),
+        column=FollowThePerturbedLeader(),
+    )
+    assert {v.summary for score in match.scores.values() for v in score.verdicts} == {"holds"}
+
+
+def test_weights_that_follow_the_draws_cannot_refute_an_expectation():
+    class Steering(MyHedge):
+        theorems = (Theorem("mean", lambda: 0, kind=Kind.MEAN),)
+
+        def update(self, losses, choice):
+            self.totals[choice] += losses[choice]
+
+    match = arena.play(protocols.randomized(2), 50, statistician=Steering(1), nature=Contrarian())
+    assert match.verdicts[0].reason == "one path cannot refute an expectation"
+
+
+class Tight(MyHedge):
+    """Both bounds are the regret of the rule's own weights, exactly."""
+
+    theorems = (
+        Theorem("by loss", lambda loss, comparator: loss - comparator),
+        Theorem(
+            "by weights",
+            lambda weights, losses, comparator: (
+                np.cumsum((weights * losses).sum(axis=1)) - comparator
+            ),
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("game", "learner"),
+    [
+        (protocols.randomized(2), Tight(1)),
+        (protocols.follow_expert(2), Sampling(Tight(1))),
+        (protocols.expert_advice(2, "zero-one"), Averaging(PointMass(Sampling(Tight(1))))),
+    ],
+)
+def test_a_rules_theorem_speaks_of_its_own_weights_and_loss(game, learner):
+    match = arena.play(game, 200, statistician=learner, nature=CoinFlip())
+    assert [v.bound for v in match.verdicts if v.theorem.kind is Kind.MEAN] == pytest.approx(
+        [match.mean_regret] * 2
+    )
+    assert {v.status for v in match.verdicts} == {"holds"}

@@ -46,6 +46,9 @@ def test_no_header_and_no_columns(tmp_path):
         ("a;b\n1,234;1\n", "a", "decimals or thousands"),
         ("a\n0,5\n0,25\n", "a", "decimal sign"),
         ("a\n0,5\n0,25\n", 1, "decimal sign"),
+        ("a,b,y\n,,1\n1,1,1\n1,1,1\n", [1, 2], "line 2, column 'a': the cell is empty"),
+        ("day,0.1,0.9\n1,3,4\n2,3,4\n", "2-3", "may be a header or a round"),
+        (CLEAN + "Total (2 days),1,3\n", 2, "summary"),
         ("a,a\n1,2\n", "a", "several columns"),
         ("1,2\n3,4\n", "a", "no header"),
         ("a,b\n", "a", "no rows below"),
@@ -56,3 +59,21 @@ def test_a_doubtful_file_is_refused_with_the_cause(tmp_path, text, columns, mess
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(ArenaError, match=f"a.csv: .*{message}"):
         read_columns(tmp_path / "a.csv", columns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y,p,q\n1,,\n0,,\n1,.1,.2\n1,.1,.2\n1,.1,.2\n",
+        "1,5\n0,5\n1,5,late\n1,5,late\n1,5,late\n",
+        "Rounds,5\ny,p,q\n1,1,1\n0,1,1\n1,1,1\n1,1,1\n1,1,1\n",
+    ],
+)
+def test_early_rows_with_gaps_in_other_columns_are_kept(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_columns(tmp_path / "a.csv", 1).tolist() == [1, 0, 1, 1, 1]
+
+
+def test_a_numbered_row_is_no_comment(tmp_path):
+    (tmp_path / "a.csv").write_text("# my notes\nid,y\n# 1,1\n# 2,0\n")
+    assert read_columns(tmp_path / "a.csv", "y").tolist() == [1, 0]
