@@ -40,7 +40,7 @@ class BestRidge:
 
     def __call__(self, signal: Array, outcome: float) -> float:
         error, leverage = self.fit.learn(signal, outcome)
-        self.volume(math.log(1 + leverage))
+        self.volume(math.log1p(leverage))
         return self.total(error / (1 + leverage) * error)
 
     def log_determinant(self) -> float:
