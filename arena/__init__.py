@@ -9,16 +9,24 @@ if TYPE_CHECKING:
     from arena.engine.match import Match, play
     from arena.engine.program import IllegalMove
     from arena.engine.verdicts import Status, Verdict
+    from arena.search.attack import Attack, attack
+    from arena.testing.check import Report, check
+    from arena.testing.failures import Refuted
     from protocols import ArenaError, compiled
 
 __all__ = [
     "ArenaError",
+    "Attack",
     "BoostedClassifier",
     "IllegalMove",
     "Match",
+    "Refuted",
+    "Report",
     "Status",
     "Verdict",
+    "attack",
     "boost",
+    "check",
     "compiled",
     "play",
 ]
@@ -29,11 +37,16 @@ _HOMES = {
     "arena.engine.match": ("Match", "play"),
     "arena.engine.program": ("IllegalMove",),
     "arena.engine.verdicts": ("Status", "Verdict"),
+    "arena.search.attack": ("Attack", "attack"),
+    "arena.testing.check": ("Report", "check"),
+    "arena.testing.failures": ("Refuted",),
     "protocols": ("ArenaError", "compiled"),
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "strategies":
+        return importlib.import_module("arena.strategies")
     for module, names in _HOMES.items():
         if name in names:
             _refuse_shadows()

@@ -3,7 +3,7 @@ import os
 import sys
 
 # Processes come first: a child's peak memory starts from that of its parent.
-SUITES = ("processes", "engine", "python_players", "learners")
+SUITES = ("processes", "engine", "python_players", "learners", "attack", "zoo", "false_alarms")
 
 # One core, and so one thread for the baselines' BLAS. This must come before NumPy loads.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"

@@ -137,6 +137,8 @@ class Protocol:
     aliases: Mapping[str, Mapping[str, str]] = attrs.field(factory=dict, converter=FrozenMap)
     #: The number of rounds for which the parameters are given, if they vary by round.
     horizon: int | None = None
+    #: Makes the same game for another number of experts, if that can be done.
+    resized: Callable[[int], "Protocol"] | None = attrs.field(default=None, eq=False, repr=False)
     #: Facts that follow from the fields above, worked out once.
     _memo: dict[Any, Any] = attrs.field(factory=dict, init=False, eq=False, repr=False)
 
@@ -225,7 +227,7 @@ class Protocol:
         if sorted(names) != sorted(move.name for move in self.moves):
             every = ", ".join(move.name for move in self.moves)
             raise ArenaError(f"An order names each move once ({every}), not {', '.join(names)}.")
-        return attrs.evolve(self, moves=moves)
+        return attrs.evolve(self, moves=moves, resized=None)
 
     def hide(self, name: str, seat: str, *, for_good: bool = False) -> "Protocol":
         """The protocol in which `seat` sees a value only when the round ends, or never."""
@@ -253,4 +255,6 @@ class Protocol:
         def changed(values: Iterable[Any]) -> list[Any]:
             return [attrs.evolve(v, **changes) if v.name == name else v for v in values]
 
-        return attrs.evolve(self, moves=changed(self.moves), derived=changed(self.derived))
+        return attrs.evolve(
+            self, moves=changed(self.moves), derived=changed(self.derived), resized=None
+        )

@@ -1,6 +1,7 @@
 """Players and data that several test files use."""
 
 import functools
+import itertools
 
 import attrs
 import numpy as np
@@ -132,3 +133,28 @@ def seats_of(kind):
 
 def is_learner(kind):
     return kind in players.catalogue("learners").values()
+
+
+def theorem_cases(names=None):
+    """Games and built-in learners that between them bring in every theorem, in every kind."""
+    for name in names or players.catalogue("learners"):
+        kind, covered = players.catalogue()[name], set()
+        # A rule is pressed hardest where Nature sets the losses directly.
+        places = sorted(
+            seats_of(kind), key=lambda place: place[0] not in ("allocation", "follow-expert")
+        )
+        for settings, (game_name, seat) in itertools.product([{}, *VARIANTS.get(name, [])], places):
+            game, learner = games()[game_name], kind(**settings)
+            seats = {seat: learner, game.adversary: players.Constant()}
+            if seat == game.learner and can_sit(game, **seats):
+                match = arena.Match(game, 12, **seats)
+                # The Aggregating Algorithm states one theorem, but has other code for each loss.
+                code = type(match.players[seat]) if name == "AggregatingAlgorithm" else None
+                applying = {
+                    (str(v.theorem), v.theorem.opposition, code)
+                    for v in match.verdicts
+                    if not v.theorem.unmet
+                }
+                if applying - covered:
+                    covered |= applying
+                    yield game, learner

@@ -23,8 +23,12 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_examples(page, capsys):
     code = "\n".join(blocks(page, "python"))
-    exec(code, {"__name__": "example"})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.M)
+    exec(code, names := {"__name__": "example"})
+    for name in filter(lambda name: name.startswith("test_"), list(names)):
+        names[name]()
+    assert capsys.readouterr().out.splitlines() == re.findall(
+        r"^ *print\(.*\)  # (.*)$", code, re.M
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,14 +45,14 @@ def test_scenario_examples(scenario, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([\w./-]+)\)", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def test_the_reference_page_is_current():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), (
-        "run python -m docs.reference"
-    )
+    """But for the results of the attacks, which take minutes."""
+    saved = re.sub(f"{reference.REACHED}.*", "", reference.PAGE.read_text(encoding="utf-8"))
+    assert saved == reference.page(attack=False), "run python -m docs.reference"
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,71 @@ def run(
     raise typer.Exit(run_scenario(scenario, out, jobs, json))
 
 
+Player = Annotated[str, typer.Argument(help="A built-in player, or file.py:Name.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", help="A parameter of the player: eta=0.1.")
+]
+Game = Annotated[str | None, typer.Option(help="By default, the first usual one that seats it.")]
+GameSettings = Annotated[
+    list[str] | None, typer.Option("--game", help="A parameter of the protocol: experts=3.")
+]
+Rounds = Annotated[int | None, typer.Option(show_default="100")]
+Plays = Annotated[int | None, typer.Option(help="The budget of the search.")]
+Moves = Annotated[str | None, typer.Option(help="Limit each entry of a move to these: 0,0.5,1.")]
+Start = Annotated[Path | None, typer.Option(help="A data file of opposing moves to start from.")]
+Bound = Annotated[
+    str | None, typer.Option(help='An expression such as "2*sqrt(t)", or file.py:name.')
+]
+HorizonOnly = Annotated[
+    bool, typer.Option("--horizon-only", help="The bound is for the last round.")
+]
+
+
+@app.command()
+def attack(
+    player: Player,
+    settings: Settings = None,
+    protocol: Game = None,
+    game_settings: GameSettings = None,
+    rounds: Rounds = None,
+    seed: int = 0,
+    plays: Plays = None,
+    moves: Moves = None,
+    start: Start = None,
+    bound: Bound = None,
+    horizon_only: HorizonOnly = False,
+    json: Json = False,
+) -> None:
+    """Find the opposing moves that give a learner the most regret."""
+    given = dict(locals())
+    from arena.cli.searching import Request, run_attack
+
+    raise typer.Exit(run_attack(Request(**given)))
+
+
+@app.command()
+def check(
+    player: Player,
+    settings: Settings = None,
+    protocol: Game = None,
+    game_settings: GameSettings = None,
+    rounds: Rounds = None,
+    seed: int = 0,
+    plays: Plays = None,
+    moves: Moves = None,
+    start: Start = None,
+    bound: Bound = None,
+    horizon_only: HorizonOnly = False,
+    no_worse_than: Annotated[str | None, typer.Option(help="A baseline player.")] = None,
+    json: Json = False,
+) -> None:
+    """Try to refute a learner's theorems, or a bound. The exit status is 1 if that succeeds."""
+    given = dict(locals())
+    from arena.cli.searching import Request, run_check
+
+    raise typer.Exit(run_check(Request(**given)))
+
+
 @app.command("list")
 def list_all(json: Json = False) -> None:
     """Show the protocols, the players and the shipped scenarios."""

@@ -56,19 +56,24 @@ def _play(scenario: Scenario, jobs: int, errors: Console) -> tuple[Results, bool
     results = Results(scenario.title, *sizes, list(scenario.learners), list(scenario.natures))
     total = scenario.rounds * scenario.repeats * len(scenario.learners) * len(scenario.natures)
 
-    @functools.cache
-    def say_so() -> None:
-        errors.print("Compiling. Built-in players are kept on disk, so the next run starts sooner.")
-
     bar = Progress(console=errors, transient=True, disable=not errors.is_terminal)
     try:
-        with bar, on_compiling(say_so):
+        with bar, saying_if_compiling():
             advance = functools.partial(bar.advance, bar.add_task("Playing", total=total))
             for outcome in play_all(scenario, jobs, advance):
                 results.add(outcome)
     except KeyboardInterrupt:
         return results, True
     return results, False
+
+
+def saying_if_compiling() -> contextlib.AbstractContextManager[object]:
+    @functools.cache
+    def say_so() -> None:
+        message = "Compiling. Built-in players are kept on disk, so the next run starts sooner."
+        print(message, file=sys.stderr)
+
+    return on_compiling(say_so)
 
 
 def _failures(scenario: Scenario, results: Results) -> Iterator[str]:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import pickle
 import types
+from collections.abc import Container, Hashable
 from typing import Any
 
 import attrs
@@ -11,30 +12,53 @@ import cloudpickle
 import numpy as np
 
 from protocols.numerics.marks import CompiledFunction
-from protocols.spec import Protocol
+from protocols.spec import Protocol, by_value
 
 _SHARED = (type, types.FunctionType, types.ModuleType, CompiledFunction, Protocol)
 
 
 def clone(thing: Any) -> Any:
     """A copy that shares only what cannot change: code, protocols and read-only arrays."""
-    if isinstance(thing, _SHARED):
-        return thing
-    stream = io.BytesIO()
-    writer = _Writer(stream, protocol=5)
-    writer.shared = []
-    writer.dump(thing)
-    stream.seek(0)
-    reader = _Reader(stream)
-    reader.shared = writer.shared
-    return reader.load()
+    return thing if isinstance(thing, _SHARED) else Snapshot(thing).copy()
+
+
+class Snapshot:
+    """Makes copies of a thing as it is now. They also share the objects whose ids are `kept`."""
+
+    def __init__(self, thing: Any, kept: Container[int] = ()) -> None:
+        stream = io.BytesIO()
+        writer = _Writer(stream, protocol=5)
+        writer.shared, writer.kept = [], kept
+        writer.dump(thing)
+        self._pickled, self._shared = stream.getvalue(), writer.shared
+
+    def copy(self) -> Any:
+        reader = _Reader(io.BytesIO(self._pickled))
+        reader.shared = self._shared
+        return reader.load()
+
+    @property
+    def key(self) -> Hashable:
+        """Equal keys mean equal things."""
+        return self._pickled, tuple(
+            by_value(v) if isinstance(v, np.ndarray) else _Same(v) for v in self._shared
+        )
+
+
+@attrs.frozen
+class _Same:
+    """Compares by identity, and keeps its value alive so that no other can take its address."""
+
+    value: Any = attrs.field(eq=id)
 
 
 class _Writer(pickle.Pickler):
     shared: list[Any]
+    kept: Container[int]
 
     def persistent_id(self, value: Any) -> int | None:
-        if isinstance(value, _SHARED) or (type(value) is np.ndarray and _is_frozen(value)):
+        frozen = type(value) is np.ndarray and _is_frozen(value)
+        if frozen or isinstance(value, _SHARED) or id(value) in self.kept:
             self.shared.append(value)
             return len(self.shared) - 1
         return None

@@ -53,7 +53,9 @@ class Book:
         self.score, self.totals, seat = account.score, account.totals, account.score.seat
         aliases = {word: schedule.slots[name] for word, name in game.aliases.get(seat, {}).items()}
         known = {**schedule.slots, **aliases, **account.totals}
-        self.watches = [Watch(theorem, known, rounds) for theorem in account.theorems]
+        self.watches = [
+            Watch(theorem, known, game.seen_by(seat), rounds) for theorem in account.theorems
+        ]
         #: The histories that a comparator found in hindsight asks for.
         self.histories: dict[str, Slot] = {}
         if "comparator" not in self.totals:

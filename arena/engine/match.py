@@ -13,7 +13,9 @@ from arena.engine.rederive import rederive
 from arena.engine.results import Result
 from arena.engine.schedule import fill_seats, plan
 from arena.engine.seating import label_of
+from arena.engine.theorems import Revise
 from players.natures.replay import Recorded, recorded_rounds
+from players.theorems import Theorem
 from protocols.errors import ArenaError, one_of, shown, suggestion, whole
 from protocols.spec import Protocol
 
@@ -29,6 +31,7 @@ class Match(Result):
     Each seat is a keyword. `rounds` may be left out if a player replays recorded moves.
     keep="curves" drops the moves, so that memory stays flat, and keep="all" adds those of the
     rules inside wrappers. engine="python" runs players and scoring uncompiled, for a debugger.
+    `theorems` replaces the learner's own: it is a list, or a function of that list.
     """
 
     def __init__(
@@ -39,12 +42,10 @@ class Match(Result):
         seed: int | Sequence[int] = 0,
         keep: str = "moves",
         engine: str = "compiled",
+        theorems: Sequence[Theorem] | Revise | None = None,
         **seats: Any,
     ) -> None:
-        if not isinstance(game, Protocol):
-            raise ArenaError(
-                f"A game is a Protocol, such as protocols.allocation(2), not {shown(game)}."
-            )
+        require_protocol(game)
         one_of("keep", keep, "moves", "curves", "all")
         one_of("engine", engine, "compiled", "python")
         entrants = fill_seats(game, seats)
@@ -52,9 +53,8 @@ class Match(Result):
         #: The number of rounds played so far.
         self.t = 0
         self._labels = {seat: label_of(player) for seat, player in entrants.items()}
-        parts = seed if isinstance(seed, tuple | list) else [seed]
-        entropy = [whole("seed", part, 0, 2**128) for part in parts]
-        self._schedule = plan(game, entrants, self.rounds, entropy)
+        revise = theorems if theorems is None or callable(theorems) else lambda _: list(theorems)
+        self._schedule = plan(game, entrants, self.rounds, entropy(seed), revise)
         self._ledger = Ledger(self._schedule, game, self.rounds, keep)
         self._compile = engine == "compiled"
         self._program: Program | None = None
@@ -201,6 +201,18 @@ def play(game: Protocol, rounds: int | None = None, **settings: Any) -> Match:
     The arguments are those of `Match`.
     """
     return Match(game, rounds, **settings).finish()
+
+
+def require_protocol(game: Any) -> None:
+    if not isinstance(game, Protocol):
+        raise ArenaError(
+            f"A game is a Protocol, such as protocols.allocation(2), not {shown(game)}."
+        )
+
+
+def entropy(seed: Any) -> list[int]:
+    parts = seed if isinstance(seed, tuple | list) else [seed]
+    return [whole("seed", part, 0, 2**128) for part in parts]
 
 
 def horizon(game: Protocol, rounds: int | None, entrants: Mapping[str, Any]) -> int:

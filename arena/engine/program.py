@@ -20,19 +20,24 @@ _SLICE_SECONDS = 0.05
 class IllegalMove(ArenaError):
     """A move, or a derived value, lies outside its space."""
 
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        #: The name of the move or the value.
+        self.name = name
+
 
 class Program:
     def __init__(
         self, steps: list[Step], clock: Slot, taped: Sequence[Slot], played: int, compile: bool
     ) -> None:
-        self._binder = Binder(steps, compile)
-        self._runs = self._binder.runs(steps)
+        self.binder = Binder(steps, compile)
+        self._runs = self.binder.runs(steps)
         self._python: list[Any] = [
-            None if self._binder.compiles(run[0]) else self._call(run[0]) for run in self._runs
+            None if self.binder.compiles(run[0]) else self._call(run[0]) for run in self._runs
         ]
         self._cursor = np.array([played, -1, played])
         self._tapes = np.array([[slot.cells.ctypes.data, 0, slot.cells.size] for slot in taped])
-        self._resume = self._binder.driver(self._runs, self._tapes, self._cursor, clock.cells)
+        self._resume = self.binder.driver(self._runs, self._tapes, self._cursor, clock.cells)
         self._slice = 8
 
     @property
@@ -42,6 +47,14 @@ class Program:
     @property
     def mid_round(self) -> bool:
         return bool(self._cursor[RUN] >= 0)
+
+    @property
+    def current_step(self) -> Step:
+        """The first step of the run that was called last."""
+        return self._runs[self._cursor[RUN]][0]
+
+    def rewind(self) -> None:
+        self._cursor[ROUND], self._cursor[RUN] = 0, -1
 
     def run(self, stop: int, targets: Sequence[int]) -> None:
         """Play up to round `stop`, writing the rows of each taped value from its target address."""
@@ -58,13 +71,13 @@ class Program:
                 self._slice = max(1, min(16 * self._slice, int(pace * _SLICE_SECONDS)))
         except Exception as error:
             if not isinstance(error, IllegalMove):
-                author = self._runs[self._cursor[RUN]][0].author
+                author = self.current_step.author
                 error.add_note(f"{author} raised this in round {self.played + 1}.")
             raise
 
     def close(self) -> None:
         """Write compiled players' state back to their Python objects."""
-        self._binder.memory.write_back()
+        self.binder.memory.write_back()
 
     def _call(self, step: Step) -> Callable[[], None]:
         function, output = step.function, step.output
@@ -112,7 +125,8 @@ class Program:
             return IllegalMove(
                 f"{step.author} gave the wrong shape or type for '{step.output.name}' in "
                 f"round {self.played + 1}: it must be {_described(space.shape)}, in {space}. "
-                'Play with engine="python" to see the value.'
+                'Play with engine="python" to see the value.',
+                step.output.name,
             )
         value = step.output.cells.reshape(space.shape)
         return self._illegal(step, value, space.fault(value))
@@ -121,7 +135,8 @@ class Program:
         assert step.output is not None
         return IllegalMove(
             f"{step.author} gave {step.output.name} = {shown(value)} in round {self.played + 1}, "
-            f"which is not in {step.output.space}{fault and ': '}{fault}."
+            f"which is not in {step.output.space}{fault and ': '}{fault}.",
+            step.output.name,
         )
 
 

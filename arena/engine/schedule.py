@@ -11,7 +11,7 @@ from arena.engine.foresight import Foresight
 from arena.engine.seating import Usher
 from arena.engine.steps import Role, Slot, Step, added_up
 from arena.engine.table import Seated, Table, is_ours
-from arena.engine.theorems import stated_theorems
+from arena.engine.theorems import Revise, stated_theorems
 from players.natures.replay import Recorded
 from players.theorems import Theorem
 from protocols.errors import ArenaError, suggestion
@@ -73,7 +73,13 @@ def _record_of(game: Protocol, seat: str, given: Mapping[str, Any]) -> Any:
     )
 
 
-def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequence[int]) -> Schedule:
+def plan(
+    game: Protocol,
+    entrants: Mapping[str, Any],
+    rounds: int,
+    seed: Sequence[int],
+    revise: Revise | None = None,
+) -> Schedule:
     table = Table(game, entrants, rounds, seed)
     lookup = table.slots.__getitem__
     foresight = {seat: Foresight(table, seat) for seat in game.seats}
@@ -95,7 +101,9 @@ def plan(game: Protocol, entrants: Mapping[str, Any], rounds: int, seed: Sequenc
 
     for account in accounts:
         if account.score is game.score_of(seat := account.score.seat):
-            account.theorems = stated_theorems(seated[seat], steps, account.totals)
+            account.theorems = stated_theorems(
+                seated[seat], steps, account.totals, revise if seat == game.learner else None
+            )
             for step in seated[seat].statistics(lookup):
                 steps.append(step)
                 account.totals[step.method] = step.output = Slot(step.method)

@@ -21,7 +21,7 @@ from protocols.numerics.marks import is_built_in
 from protocols.spec import Move, Protocol
 
 _MOST_HANDOVERS = 20
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 @attrs.define(eq=False)
@@ -148,7 +148,7 @@ class Usher:
     def _note_own_generators(self, part: Part) -> None:
         """A player may have made a generator for itself. A twin's must draw other numbers."""
         for name, value in () if is_built_in(type(part.player)) else fields(part.player):
-            if isinstance(value, _GENERATORS) and value is not self._rng:
+            if isinstance(value, GENERATORS) and value is not self._rng:
                 part.random = True
                 if self._stream != self.seat:
                     seed = int(self.rng().integers(2**32))

@@ -1,6 +1,6 @@
 """Collects a seated player's theorems, and works out which apply against this opposition."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import attrs
 
@@ -13,9 +13,14 @@ from players.wrappers import Draw, PointMass, Wrapper
 from protocols.asking import call_by_name
 from protocols.errors import ArenaError, shown
 
+Revise = Callable[[list[Theorem]], list[Theorem]]
+ONE_PATH = "one path cannot refute an expectation"
 
-def stated_theorems(seated: Seated, steps: list[Step], totals: Mapping[str, Slot]) -> list[Theorem]:
-    """Adds to `steps` any that the theorems need."""
+
+def stated_theorems(
+    seated: Seated, steps: list[Step], totals: Mapping[str, Slot], revise: Revise | None
+) -> list[Theorem]:
+    """Adds to `steps` any that the theorems need. `revise` may change them first."""
     game, seat, rounds = seated.table.game, seated.usher.seat, seated.table.rounds
     theorems = [
         t for part in dict.fromkeys(seated.parts.values()) for t in _of(part, seated, steps)
@@ -30,6 +35,7 @@ def stated_theorems(seated: Seated, steps: list[Step], totals: Mapping[str, Slot
             ]
         losses = game.values.get(game.meaning(seat, "losses"))
         theorems = through_a_draw(theorems, losses.space if losses else NUMBER, rounds)
+    theorems = revise(theorems) if revise else theorems
     if all(t.kind is Kind.PATH and t.opposition is Opposition.ANY for t in theorems):
         return theorems
 
@@ -40,9 +46,7 @@ def stated_theorems(seated: Seated, steps: list[Step], totals: Mapping[str, Slot
             theorem = theorem.unless(True, reason)
         # If the weights depend on the draws, their mean loss is itself just one random path.
         unknown = not has_mean_loss or (steers and not theorem.about_weights)
-        theorems[index] = theorem.unless(
-            theorem.kind is Kind.MEAN and unknown, "one path cannot refute an expectation"
-        )
+        theorems[index] = theorem.unless(theorem.kind is Kind.MEAN and unknown, ONE_PATH)
     return theorems
 
 

@@ -74,6 +74,10 @@ def as_json(results: Results) -> str:
         "matches": [attrs.asdict(played, recurse=False) for played in results.played],
         "failures": [attrs.asdict(failure) for failure in results.failures],
     }
+    return finite_json(document)
+
+
+def finite_json(document: Any) -> str:
     return json.dumps(_finite(document), indent=1, allow_nan=False)
 
 
@@ -81,7 +85,7 @@ def _finite(value: Any) -> Any:
     """JSON has no infinity and no NaN, so those become the strings "inf", "-inf" and "nan"."""
     if isinstance(value, dict):
         return {key: _finite(entry) for key, entry in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_finite(entry) for entry in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,7 +32,42 @@ class Replay:
         return {move.name: Recorded(_fitted(records[move.name], move, rounds)) for move in moves}
 
     def __repr__(self) -> str:
-        return f"Replay({', '.join(f'{name}=...' for name in self.records)})"
+        """Code for the same player, unless that would be very long."""
+        written = {
+            name: as_code(rows) if rows.size <= 10**5 else "..."
+            for name, rows in self.records.items()
+        }
+        return f"Replay({', '.join(f'{name}={code}' for name, code in written.items())})"
+
+
+def as_code(rows: Array) -> str:
+    """A list expression for the rows, exact to the bit, with repeated patterns multiplied out."""
+    texts = [re.sub(r"\.0\b", "", repr(row)) for row in rows.tolist()]
+    parts: list[tuple[list[str], int]] = []
+    start = 0
+    while start < len(texts):
+        period, count = max(
+            ((p, _repeats(texts, start, p)) for p in range(1, 7)),
+            key=lambda c: (c[0] * (c[1] - 1), -c[0]),
+        )
+        if count == 1 and parts and parts[-1][1] == 1:
+            parts[-1][0].append(texts[start])
+        else:
+            parts.append((texts[start : start + period], count))
+        start += period * count
+    return " + ".join(
+        f"[{', '.join(pattern)}]" + f" * {count}" * (count > 1) for pattern, count in parts
+    )
+
+
+def _repeats(texts: list[str], start: int, period: int) -> int:
+    count = 1
+    while (
+        texts[start + count * period : start + (count + 1) * period]
+        == texts[start : start + period]
+    ):
+        count += 1
+    return count
 
 
 def _shared(rows: Array) -> Array:

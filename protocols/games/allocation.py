@@ -1,3 +1,5 @@
+from functools import partial
+
 from protocols.comparators.best_expert import BestExpert
 from protocols.errors import ends, whole
 from protocols.losses import mixed_loss
@@ -16,4 +18,5 @@ def allocation(experts: int, *, range: tuple[float, float] = (0.0, 1.0)) -> Prot
         ],
         scores=[Score("allocator", mixed_loss, BestExpert())],
         parameters={"experts": experts},
+        resized=partial(allocation, range=range),
     )

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 
 from protocols.comparators.best_expert import BestExpert
 from protocols.errors import whole
@@ -35,4 +36,5 @@ def expert_advice(
         derived=[Derived("losses", ExpertLosses(scored), Losses(*scored.range, experts))],
         scores=[Score("statistician", scored, BestExpert())],
         parameters={"experts": experts, "loss": scored},
+        resized=partial(expert_advice, loss=scored),
     )

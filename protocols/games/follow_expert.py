@@ -1,3 +1,5 @@
+from functools import partial
+
 from protocols.comparators.best_expert import BestExpert
 from protocols.errors import ends, whole
 from protocols.losses import chosen_loss
@@ -16,4 +18,5 @@ def follow_expert(experts: int, *, range: tuple[float, float] = (0.0, 1.0)) -> P
         ],
         scores=[Score("statistician", chosen_loss, BestExpert())],
         parameters={"experts": experts},
+        resized=partial(follow_expert, range=range),
     )

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 
 from protocols.comparators.best_expert import BestExpert
 from protocols.errors import whole
@@ -31,4 +32,5 @@ def randomized(
         derived=[Derived("losses", ExpertLosses(scored), Losses(*scored.range, experts))],
         scores=[Score("statistician", chosen_loss, BestExpert(), mean_loss=mixed_loss)],
         parameters={"experts": experts, "loss": scored},
+        resized=partial(randomized, loss=scored),
     )

@@ -89,17 +89,46 @@ class Memory:
         self._loose.append(self._pack(cls, values))
         return self._loose[-1]
 
+    def buffers(self) -> dict[int, list[np.ndarray]]:
+        """For each object, by id, all the memory that its compiled methods can write to."""
+        found = {}
+        for key, (_, block) in self._objects.items():
+            arrays = [
+                block.values[n]
+                for n, kind in block.kind.fields.items()
+                if isinstance(kind, types.Array)
+            ]
+            found[key] = [
+                np.frombuffer(block.words, np.int64),
+                *(a for a in arrays if a.flags.writeable),
+            ]
+        return found
+
+    def replaced(self) -> Iterator[tuple[Any, str, Any, tuple[int, ...]]]:
+        """The object, name, type and words of each array field that has been pointed elsewhere."""
+        for thing, block in self._objects.values():
+            for name, kind in () if is_built_in(type(thing)) else block.kind.fields.items():
+                if isinstance(kind, types.Array) and (words := block.read(name)) != _array_words(
+                    block.values[name]
+                ):
+                    yield thing, name, kind, words
+
+    def replaced_arrays(self) -> list[np.ndarray]:
+        return [_rebuilt(kind, words, None, []) for _, _, kind, words in self.replaced()]
+
+    def drop_replaced(self) -> None:
+        """Free the arrays that compiled code has made. Their fields must be overwritten next."""
+        for *_, words in self.replaced():
+            if address := words[ARRAY_WORDS.index("meminfo")]:
+                nrt.MemInfo(address)  # takes over the field's reference, and drops it
+
     def write_back(self) -> None:
         """Bring the Python objects up to date. The structs must not be used again."""
-        replaced = []
+        replaced = list(self.replaced())
         for thing, block in self._objects.values():
             for name, kind in block.kind.fields.items():
                 if kind in _NUMBERS and (value := block.read(name)) != block.values[name]:
                     object.__setattr__(thing, name, value)
-                elif isinstance(kind, types.Array):
-                    words = block.read(name)
-                    if words != _array_words(block.values[name]):
-                        replaced.append((thing, name, kind, words))
         # Arrays that share memory go on doing so: each is a view of a buffer that Python holds.
         buffers = (
             [v for _, block in self._objects.values() for v in block.values.values()]

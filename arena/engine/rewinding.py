@@ -1,0 +1,95 @@
+"""Puts a bound program back to its first round, far faster than a match can be set up."""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from arena.engine.copying import Snapshot
+from arena.engine.program import Program
+from arena.engine.steps import Role, Slot, Step, Trial
+from protocols.numerics.marks import CompiledFunction
+
+
+class Rewinder:
+    def __init__(self, program: Program, steps: list[Step], forgotten: set[Slot]) -> None:
+        """States that differ only in the totals kept in `forgotten` get one fingerprint."""
+        self._program, self._memory = program, program.binder.memory
+        steps = [step for step in _every(steps) if step.role is not Role.CHECK]
+        ignored = {id(step.actor) for step in steps if step.output in forgotten}
+        buffers = self._memory.buffers()
+        self._saved = [(buffer, buffer.copy()) for group in buffers.values() for buffer in group]
+        self._telling = [
+            buffer for key, group in buffers.items() if key not in ignored for buffer in group
+        ]
+        actors = {id(step.actor): step.actor for step in steps if _may_have_state(step.actor)}
+        self._plain = [actor for key, actor in actors.items() if key not in buffers]
+        self._telling_plain = [actor for actor in self._plain if id(actor) not in ignored]
+        inputs = [source for step in steps for source in (step.output, *step.inputs.values())]
+        held = [value for actor in actors.values() for value in _state(actor).values()]
+        generators = {
+            id(v): v.bit_generator for v in (*inputs, *held) if isinstance(v, np.random.Generator)
+        }
+        self._generators = [(bits, bits.state) for bits in generators.values()]
+        self._kept = {
+            *actors,
+            *generators,
+            *(id(slot) for slot in inputs if isinstance(slot, Slot)),
+        }
+        self._start = Snapshot([_state(actor) for actor in self._plain], self._kept)
+
+    def rewind(self) -> None:
+        self._program.rewind()
+        self._memory.drop_replaced()
+        for buffer, saved in self._saved:
+            buffer[...] = saved
+        for bits, state in self._generators:
+            bits.state = state
+        if self._plain:
+            for actor, state in zip(self._plain, self._start.copy(), strict=True):
+                for name in _state(actor).keys() - state.keys():
+                    object.__delattr__(actor, name)
+                for name, value in state.items():
+                    object.__setattr__(actor, name, value)
+
+    def fingerprint(self) -> Hashable:
+        """Equal only if every player and comparator is in the same state, random numbers apart."""
+        arrays = [*self._telling, *self._memory.replaced_arrays()]
+        plain = (
+            self._telling_plain
+            and Snapshot([_state(a) for a in self._telling_plain], self._kept).key
+        )
+        return b"".join(array.tobytes() for array in arrays), plain or None
+
+
+def _every(steps: list[Step]) -> Iterator[Step]:
+    for step in steps:
+        yield step
+        for source in step.inputs.values():
+            if isinstance(source, Trial):
+                yield from source.steps
+
+
+def _may_have_state(actor: Any) -> bool:
+    return not (inspect.isroutine(actor) or isinstance(actor, CompiledFunction))
+
+
+def _state(actor: Any) -> dict[str, Any]:
+    state = dict(getattr(actor, "__dict__", ()))
+    for name in _slots(actor.__class__):
+        with contextlib.suppress(AttributeError):
+            state[name] = object.__getattribute__(actor, name)
+    return state
+
+
+@functools.cache
+def _slots(cls: type) -> list[str]:
+    members = inspect.getmembers_static(cls, inspect.ismemberdescriptor)
+    return [
+        name
+        for name, member in members
+        if "__slots__" in vars(member.__objclass__) and not name.startswith("__")
+    ]

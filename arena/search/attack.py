@@ -1,0 +1,148 @@
+"""`arena.attack`: the worst case for a learner."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.engine.match import Match
+from arena.engine.seating import label_of
+from arena.search.hunt import budget, hunt, starting_rows
+from arena.search.rescoring import ERROR_RATE, FRESH_SEEDS, best_policy, sample
+from arena.search.rig import Misconduct
+from arena.search.target import Target
+from protocols.errors import ArenaError
+from protocols.spec import Protocol
+
+
+@attrs.frozen
+class Attack:
+    """The worst that was found. Unless it is `exact`, something worse may exist."""
+
+    #: For a randomised learner, the expected regret.
+    regret: float
+    #: Whether every sequence over the moves in `over` was tried, and nothing else did better.
+    exact: bool
+    #: A match against `opponents`. With a bound, it stops at the round of the greatest excess.
+    match: Match
+    #: Players for the opposing seats, to pass to `arena.play`.
+    opponents: dict[str, Any] = attrs.field(repr=False)
+    plays: int
+    #: The moves over which the search was exhaustive, if it was.
+    over: str | None = None
+    #: The regret minus the bound, if one was given.
+    excess: float | None = None
+    #: If `regret` is a mean over unused seeds, an interval that holds the expectation.
+    interval: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        match, kind = (
+            self.match,
+            "Regret" if self.match.mean_regret is None and not self.interval else "Expected regret",
+        )
+        lines = [f"{kind} {self.regret:.10g} after {match.t:,} rounds, against {match.comparator}."]
+        if self.excess is not None:
+            lines.append(
+                f"That is {abs(self.excess):.6g} {'past' if self.excess > 0 else 'within'} the "
+                "bound."
+            )
+        if self.interval:
+            lines.append(
+                f"It is the mean of {FRESH_SEEDS} unused seeds. The expectation lies in "
+                f"[{self.interval[0]:.4g}, {self.interval[1]:.4g}], at an error rate of "
+                f"{ERROR_RATE:g}."
+            )
+        if adaptive := [label_of(p) for p in self.opponents.values() if label_of(p) != "Replay"]:
+            lines.append(f"The opponent is adaptive: {' with '.join(adaptive)}.")
+        if self.exact:
+            lines.append(f"Exact over {self.over}.")
+        else:
+            beaten = f" It beats every sequence with {self.over}." if self.over else ""
+            lines.append(f"Found in {self.plays:,} plays; something worse may exist.{beaten}")
+        return "\n".join(lines)
+
+
+def attack(
+    game: Protocol,
+    learner: Any,
+    rounds: int | None = None,
+    *,
+    seed: int = 0,
+    bound: Any = None,
+    horizon_only: bool = False,
+    plays: int | None = None,
+    moves: Any = None,
+    start: Any = None,
+    **seats: Any,
+) -> Attack:
+    """Play every opposing seat so as to maximise the final regret, or the regret minus `bound`.
+
+    `plays` is the budget. `moves` limits each entry of a move to the values listed. `start` is
+    data to begin from. A seat that is given as a keyword is left to that player.
+    """
+    target = Target.of(game, learner, rounds, seed, moves, seats)
+    target = target.claiming(0.0 if bound is None else bound, horizon_only or bound is None)
+    try:
+        found = worst_case(target, budget(target, plays), starting_rows(target, start))
+    except Misconduct as misconduct:
+        # Played again as a match, the learner's own error comes with the rounds that led to it.
+        again = target.match(target.replaying(misconduct.rows), *misconduct.variant)
+        again.step(len(misconduct.rows))
+        raise misconduct.error from None
+    return found if bound is not None else attrs.evolve(found, excess=None)
+
+
+def worst_case(target: Target, plays: int, starts: list[np.ndarray]) -> Attack:
+    if target.theorem.unmet and not target.needs_seeds:
+        raise ArenaError(
+            f"'{target.theorem.statement}' does not apply, because {target.theorem.unmet[0]}."
+        )
+    searched = hunt(target, plays, starts)
+    judge, worst = searched.judge, searched.judge.worst
+    if worst is None:
+        raise ArenaError(
+            f"No sequence of moves gave a regret in '{target.game.name}'. Check its spaces."
+        )
+    opponents, rounds, spent = target.replaying(worst.rows), len(worst.rows), judge.plays
+    over = target.rows.describe_finite() if searched.exhausted else None
+    sequence = Attack(
+        worst.value,
+        searched.is_exact,
+        target.match(opponents, theorems=None).step(rounds),
+        opponents,
+        spent,
+        over,
+        worst.excess,
+    )
+    if not target.is_random:
+        if not (np.isclose(sequence.match.regret, worst.value) or target.theorem.quantity):
+            raise ArenaError(
+                f"{label_of(target.learner)} does not play the same way twice from one seed, so no "
+                "attack on it can be replayed. Ask for rng, and keep all state in self."
+            )
+        return sequence
+
+    policy, trial_plays = best_policy(target)
+    rivals = [policy] if policy else []
+    if judge.averages:
+        rivals += filter(None, [sample(target, opponents, rounds, fresh=False)])
+    for rival in sorted(rivals, key=lambda found: -found.excesses.mean())[:1]:
+        fresh = sample(target, rival.opposition, rival.rounds, fresh=True)
+        spent += trial_plays + FRESH_SEEDS
+        if fresh and (
+            judge.averages
+            or fresh.interval(fresh.excesses)[0] > worst.excess + 1e-9 * abs(worst.value)
+        ):
+            match = target.match(fresh.opposition, 1, 0, theorems=None).step(fresh.rounds)
+            regret, excess = float(fresh.values.mean()), float(fresh.excesses.mean())
+            return Attack(
+                regret,
+                False,
+                match,
+                fresh.opposition,
+                spent,
+                None,
+                excess,
+                fresh.interval(fresh.values),
+            )
+    return attrs.evolve(sequence, plays=spent)

@@ -1,0 +1,155 @@
+"""The opposing moves of one round, as a single row of numbers."""
+
+import itertools
+import math
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from protocols.errors import ArenaError, frozen_array, shown
+from protocols.numerics.vectors import Array
+from protocols.spaces import Interval, Simplex
+from protocols.spec import Move
+
+#: How far a search may go into an unbounded space.
+_FARTHEST = 1e6
+
+
+class Rows:
+    """Lays moves side by side, and proposes legal rows. `levels` limits each entry's values."""
+
+    def __init__(self, moves: Sequence[Move], levels: Any = None) -> None:
+        self.moves = tuple(moves)
+        sizes = [math.prod(move.space.shape) for move in moves]
+        ends = list(itertools.accumulate(sizes))
+        self.places = {
+            m.name: slice(end - size, end) for m, size, end in zip(moves, sizes, ends, strict=True)
+        }
+        self.width = ends[-1]
+        usual = [_usual_range(move) for move in moves]
+        #: The usual range of each entry.
+        self.low: Array
+        self.high: Array
+        self.low, self.high = np.repeat(np.array(usual).T, sizes, axis=1)
+        limits = [
+            (max(m.space.low, min(low, -_FARTHEST)), min(m.space.high, max(high, _FARTHEST)))
+            for m, (low, high) in zip(moves, usual, strict=True)
+        ]
+        self._floor, self._ceiling = np.repeat(np.array(limits, dtype=float).T, sizes, axis=1)
+        self._levels = None if levels is None else np.unique(frozen_array("moves", levels, ndim=1))
+        self._special = [m for m in moves if m.space.discrete or not m.space.independent_entries]
+        self._free = [m for m in moves if m not in self._special]
+        for move in self._free if self._levels is not None else ():
+            if not move.space.low <= self._levels[0] <= self._levels[-1] <= move.space.high:  # type: ignore[index]
+                raise ArenaError(
+                    f"moves={shown(levels)} leaves {move.space}. Give values inside it."
+                )
+
+    @property
+    def has_interior(self) -> bool:
+        """Whether there are moves besides those of `finite`."""
+        return self._levels is None and not all(move.space.discrete for move in self.moves)
+
+    def split(self, rows: Array) -> dict[str, Array]:
+        return {
+            m.name: rows[:, self.places[m.name]].reshape(len(rows), *m.space.shape)
+            for m in self.moves
+        }
+
+    def join(self, records: Mapping[str, Array]) -> Array:
+        return np.hstack(
+            [records[m.name].reshape(len(records[m.name]), -1) for m in self.moves], dtype=float
+        )
+
+    def finite(self, most: int) -> Array | None:
+        """Every row of corners, or of the given levels. None if there are more than `most`."""
+        choices = []
+        for move in self.moves:
+            space, place = move.space, self.places[move.name]
+            if move.probes is not None and self._levels is None:
+                choices.append([move.probes.reshape(len(move.probes), -1)])
+            elif isinstance(space, Simplex):
+                choices.append(
+                    [np.eye(space.options)] * math.prod(space.shape[:-1])
+                    if space.options <= most
+                    else [np.zeros((most + 1, 1))]
+                )
+            elif not space.independent_entries:
+                choices.append([space.corners().reshape(-1, place.stop - place.start)])
+            else:
+                choices.append([self._entry_values(move)[:, None]] * (place.stop - place.start))
+        parts = [part for group in choices for part in group]
+        if sum(math.log(len(part)) for part in parts) > math.log(most) + 1e-9:
+            return None
+        return np.array([np.concatenate(row) for row in itertools.product(*parts)])
+
+    def describe_finite(self) -> str:
+        def described(move: Move) -> str:
+            if move.probes is not None and self._levels is None:
+                return f"{move.name} on its grid of {len(move.probes)} points"
+            if not move.space.independent_entries:
+                return f"{move.name} at the corners"
+            values = ", ".join(f"{value:g}" for value in self._entry_values(move))
+            return f"{move.name} in {{{values}}}" + "".join(f"^{size}" for size in move.space.shape)
+
+        return " and ".join(map(described, self.moves))
+
+    def _entry_values(self, move: Move) -> Array:
+        if move.space.discrete:
+            return np.arange(move.space.high + 1)
+        return np.array(_usual_range(move)) if self._levels is None else self._levels
+
+    def legal(self, rows: Array) -> Array:
+        """The nearest legal rows, in place."""
+        np.minimum(np.maximum(rows, self._floor, out=rows), self._ceiling, out=rows)
+        for move in self._free if self._levels is not None else ():
+            part = rows[:, self.places[move.name]]
+            part[:] = self._levels[abs(part[..., None] - self._levels).argmin(axis=-1)]  # type: ignore[index]
+        for move in self._special:
+            part = rows[:, self.places[move.name]]
+            if move.space.discrete:
+                part.round(out=part)
+                continue
+            groups = part.reshape(len(rows), -1, move.space.shape[-1]).copy()
+            if self._levels is not None:
+                groups = 1.0 * (np.arange(groups.shape[-1]) == groups.argmax(axis=-1)[..., None])
+            groups[~groups.any(axis=-1)] = 1.0
+            if isinstance(move.space, Simplex):
+                groups /= groups.sum(axis=-1, keepdims=True)
+            part[:] = groups.reshape(part.shape)
+        return rows
+
+    def mirror(self, rows: Array) -> Array:
+        return self.low + self.high - rows
+
+    def random_row(self, dice: random.Random, rng: np.random.Generator) -> Array:
+        """Mostly corners of a few telling shapes. It may need `legal`."""
+        shares = np.empty(self.width)
+        for move in self.moves:
+            part, kind = shares[self.places[move.name]], dice.random()
+            size = len(part)
+            favourite = dice.choice([0, size - 1, dice.randrange(size)])
+            if kind < 0.5 or (size == 1 and kind < 0.85):  # one entry against the rest
+                part[:] = rest = dice.random() < 0.5
+                part[favourite] = not rest
+            elif kind < 0.7:  # two camps
+                part[:] = (np.arange(size) < dice.choice([size // 2, dice.randint(0, size)])) ^ (
+                    dice.random() < 0.5
+                )
+            elif kind < 0.85:
+                part[:] = rng.random(size) < dice.random()
+            elif kind < 0.95:
+                part[:] = rng.random(size)
+            else:
+                part[:] = np.linspace(0, 1, size) if size > 1 else 0.5
+        return self.low + shares * (self.high - self.low)
+
+
+def _usual_range(move: Move) -> tuple[float, float]:
+    space = move.space
+    if not space.independent_entries:
+        return 0.0, 1.0
+    space = space.window() if isinstance(space, Interval) else space
+    return space.low, space.high

@@ -1,0 +1,104 @@
+"""Plays one learner against many sequences, setting up only once."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from arena.engine.ledger import Book, Tape
+from arena.engine.program import IllegalMove, Program
+from arena.engine.rewinding import Rewinder
+from arena.search.target import Target
+from protocols.errors import ArenaError
+from protocols.numerics.vectors import Array
+
+
+class Misconduct(Exception):
+    """The learner raised, or made an illegal move, in the last round of `rows`."""
+
+    def __init__(self, rows: Array, error: Exception, variant: tuple[int, ...] = ()) -> None:
+        super().__init__(error)
+        self.rows, self.error, self.variant = rows, error, variant
+
+
+def is_refusal(error: Exception, target: Target) -> bool:
+    """Whether the opposing moves were turned down with a reason, which is no misconduct."""
+    if isinstance(error, IllegalMove):
+        return error.name in target.rows.places
+    return isinstance(error, ArenaError)
+
+
+class Rig:
+    def __init__(self, target: Target, *variant: int) -> None:
+        schedule, rounds = target.schedule(*variant), target.rounds
+        self._target, self._variant, self._book = (
+            target,
+            variant,
+            Book(schedule.accounts[0], schedule, target.game, rounds),
+        )
+        [self.watch] = self._book.watches
+        self._inputs = []
+        for move in target.rows.moves:
+            rows = np.zeros((rounds, math.prod(move.space.shape)))
+            shown = rows.reshape(rounds, *move.space.shape)
+            shown.flags.writeable = False
+            schedule.replayed[move.name].rows = shown
+            self._inputs.append((rows, target.rows.places[move.name]))
+        named = {**self._book.totals, **self.watch.needs}
+        self._tapes = {
+            slot: Tape(slot, rounds, whole=True)
+            for slot in (*named.values(), *self._book.histories.values())
+        }
+        self._columns = {word: self._tapes[slot] for word, slot in named.items()}
+        self._targets = [tape.target(0, 0) for tape in self._tapes.values()]
+        self._program = Program(schedule.steps, schedule.clock, list(self._tapes), 0, compile=True)
+        totals = {
+            slot
+            for account in schedule.accounts
+            for name, slot in account.totals.items()
+            if name.endswith("loss")
+        }
+        self._rewinder = Rewinder(self._program, schedule.steps, totals)
+        self._t = np.arange(1.0, rounds + 1)
+
+    @property
+    def can_merge(self) -> bool:
+        """Whether, of two plays that reach one state, only that with the worse regret matters."""
+        return not self._book.histories and self.watch.looks_only_at_totals
+
+    def fingerprint(self) -> Hashable:
+        return self._rewinder.fingerprint()
+
+    def play(self, rows: Array) -> dict[str, Any] | None:
+        """What the claim needs, a row a round. None if the game itself refuses these moves."""
+        played = len(rows)
+        for buffer, place in self._inputs:
+            buffer[:played] = rows[:, place]
+        self._rewinder.rewind()
+        try:
+            self._program.run(played, self._targets)
+        except Exception as error:
+            if is_refusal(error, self._target):
+                return None
+            step = self._program.current_step
+            if step.seat is None and step.author.startswith("The protocol"):
+                raise
+            raise Misconduct(
+                rows[: self._program.played + 1].copy(), error, self._variant
+            ) from error
+        values = {word: tape.rows(0, played) for word, tape in self._columns.items()}
+        values["t"] = self._t[:played]
+        if self._book.histories:
+            values["comparator"] = np.full(played, np.nan)
+            if played == self._target.rounds:
+                histories = {
+                    w: self._tapes[slot].rows(0, played) for w, slot in self._book.histories.items()
+                }
+                values["comparator"][-1] = self._book.score.comparator.at_horizon(**histories)
+        for name, slot in self._book.totals.items():
+            if name in ("loss", "mean_loss"):
+                values[name.replace("loss", "regret")] = (
+                    self._tapes[slot].rows(0, played) - values["comparator"]
+                )
+        return values

@@ -1,0 +1,21 @@
+"""Checks every built-in theorem over 20 seeds. Any failure is a false alarm, or a fault."""
+
+import arena
+from tests.samples import theorem_cases
+
+ROUNDS, PLAYS = 30, 2000
+
+
+def main():
+    claims = alarms = 0
+    for game, learner in theorem_cases():
+        for seed in range(20):
+            try:
+                claims += sum(
+                    bool(o.plays)
+                    for o in arena.check(game, learner, ROUNDS, seed=seed, plays=PLAYS).outcomes
+                )
+            except arena.Refuted as failure:
+                alarms += 1
+                print(f"seed {seed}: {failure}", flush=True)
+    print(f"{alarms} alarms; {claims:,} claims passed.")
