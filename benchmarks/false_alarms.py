@@ -3,12 +3,13 @@
 import arena
 from tests.samples import theorem_cases
 
-ROUNDS, PLAYS = 30, 2000
+ROUNDS, PLAYS = 20, 1000
 
 
 def main():
     claims = alarms = 0
     for game, learner in theorem_cases():
+        print(f"  {type(learner).__name__} in {game.name}", flush=True)
         for seed in range(20):
             try:
                 claims += sum(

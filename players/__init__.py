@@ -23,6 +23,7 @@ from players.natures.lower_bound import RareLosses
 from players.natures.noise_learner import NoiseLearner
 from players.natures.oblivious import Alternating, Blocks, Constant
 from players.natures.pool_splitter import PoolSplitter
+from players.natures.recall import Recall
 from players.natures.replay import Replay
 from players.natures.stochastic import (
     CoinFlip,
@@ -74,6 +75,7 @@ __all__ = [
     "PointMass",
     "PoolSplitter",
     "RareLosses",
+    "Recall",
     "Replay",
     "RestartingHalving",
     "Sampling",

@@ -14,6 +14,10 @@ class ArenaError(ValueError):
     """Bad input. The message names the culprit, the value and the way out."""
 
 
+class BeyondPrecision(ArenaError):
+    """These moves are legal, but floats cannot score them."""
+
+
 def shown(value: Any) -> str:
     """A value, short enough for a message."""
     if isinstance(value, np.ndarray | np.generic):

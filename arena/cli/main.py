@@ -84,6 +84,7 @@ def check(
     bound: Bound = None,
     horizon_only: HorizonOnly = False,
     no_worse_than: Annotated[str | None, typer.Option(help="A baseline player.")] = None,
+    one_expert: Annotated[bool, typer.Option(help="Also try the game with one expert.")] = True,
     json: Json = False,
 ) -> None:
     """Try to refute a learner's theorems, or a bound. The exit status is 1 if that succeeds."""

@@ -56,6 +56,7 @@ class Request:
     horizon_only: bool
     json: bool
     no_worse_than: str | None = None
+    one_expert: bool = True
 
 
 def run_attack(request: Request) -> int:
@@ -87,7 +88,9 @@ def run_check(request: Request) -> int:
         with _quietly(request):
             game, learner, options = _prepared(request)
             rival = Builder(Path()).player(baseline, "--no-worse-than") if baseline else None
-            report = check(game, learner, no_worse_than=rival, **options)
+            report = check(
+                game, learner, no_worse_than=rival, one_expert=request.one_expert, **options
+            )
     except Refuted as failure:
         if failure.__cause__:
             sys.excepthook(
@@ -114,10 +117,9 @@ def _quietly(request: Request) -> Iterator[None]:
 
 def _prepared(request: Request) -> tuple[Protocol, Any, dict[str, Any]]:
     builder, changes = Builder(Path()), _keys(request.game_settings or [], "--game")
+    settings = _keys(request.settings or [], "--set")
     try:
-        learner = builder.player(
-            {"player": request.player, **_keys(request.settings or [], "--set")}, "player"
-        )
+        learner = builder.player({"player": request.player, **settings}, "player")
     except Slip as slip:
         raise ArenaError(
             str(slip)
@@ -135,7 +137,7 @@ def _prepared(request: Request) -> tuple[Protocol, Any, dict[str, Any]]:
         "seed": request.seed,
         "plays": request.plays,
         "moves": None if request.moves is None else _value(f"[{request.moves}]"),
-        "bound": None if request.bound is None else _bound(request.bound, builder),
+        "bound": None if request.bound is None else _bound(request.bound, builder, game, settings),
         "horizon_only": request.horizon_only,
         "start": _data(request.start, game, learner) if request.start else None,
     }
@@ -177,25 +179,18 @@ def _value(text: str) -> Any:
     return text
 
 
-def _bound(text: str, builder: Builder) -> Any:
+def _bound(text: str, builder: Builder, game: Protocol, settings: dict[str, Any]) -> Any:
     """A function in a file, or an expression that the user has typed."""
     if callable(named := builder.value(text, "--bound")):
         return named
     known = {
-        "np": np,
-        "sqrt": np.sqrt,
-        "log": np.log,
-        "ln": np.log,
-        "exp": np.exp,
-        "pi": math.pi,
-        "inf": math.inf,
-        "min": min,
-        "max": max,
-        "abs": abs,
+        name: getattr(np, name)
+        for name in ("sqrt", "log", "log2", "exp", "floor", "ceil", "sum", "pi", "inf")
     }
-    source = re.sub(
-        r"\bN\b", "game.experts", re.sub(r"\bT\b", "rounds", text.strip().replace("^", "**"))
-    )
+    known |= {"np": np, "math": math, "ln": np.log, "min": min, "max": max, "abs": abs, **settings}
+    if experts := game.seen_by(game.learner).parameters.get("experts"):
+        known["N"] = experts
+    source = re.sub(r"\bT\b", "rounds", text.strip().replace("^", "**"))
     try:
         tree = ast.parse(source, mode="eval")
     except SyntaxError:

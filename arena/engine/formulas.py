@@ -1,5 +1,6 @@
 """Calls a theorem's function, whether it is written for one round or for all of them at once."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -24,11 +25,13 @@ class Formula:
     def __init__(
         self, function: Callable[..., Any], sample: Mapping[str, Any], numbers: Numbers
     ) -> None:
-        self._function, self._numbers = function, numbers
+        self._function, self._numbers, self._trusted = function, numbers, is_trusted(function)
         self.words = [word for word in asks(function) if word in sample]
         self._constant = set(self.words) <= CONSTANTS
-        self.at_once, self.per_expert = True, False
-        if not is_trusted(function):
+        #: If it depends on nothing but the round, each value is worked out once.
+        self._table: dict[int, Any] | None = {} if set(self.words) <= {"t", *CONSTANTS} else None
+        self.at_once, self.per_expert, self.is_test = True, False, False
+        if not self._trusted:
             with np.errstate(all="ignore"):
                 self._try_on(sample)
 
@@ -37,10 +40,23 @@ class Formula:
     ) -> np.ndarray:
         """A row for each round. If only some are asked for, the others may be `rest`."""
         count = len(values["t"])
-        if self.at_once or self._constant:
-            result = np.asarray(self._function(**{w: values[w] for w in self.words}), dtype=float)
-            whole = result.ndim and not self._constant
-            return result if whole else np.broadcast_to(result, (count, *result.shape))
+        if self._constant:
+            return np.broadcast_to(result := self._on_first(values, count), (count, *result.shape))
+        # Made-up rounds can miss a look ahead, so it is sought in the real ones too.
+        if self.at_once and only is None and not self._trusted and self._table is None:
+            self.at_once = self._works_at_once(
+                values, [*(2**k for k in range(count.bit_length())), count - 1]
+            )
+        if self.at_once:
+            result = self._on_first(values, count)
+            return result if result.ndim else np.broadcast_to(result, count)
+        if self._table is not None and (only is None or len(only := list(only)) > 1):
+            first = int(values["t"][0])
+            if len(self._table.get(first, ())) < count:
+                self._table = {
+                    first: np.array([self._in_round(values, row) for row in range(count)])
+                }
+            return self._table[first][:count]
         found = {
             row: self._in_round(values, row) for row in (range(count) if only is None else only)
         }
@@ -48,7 +64,12 @@ class Formula:
         result[list(found)] = list(found.values())
         return result
 
-    def _in_round(self, values: Mapping[str, Any], row: int) -> Any:
+    def _on_first(self, values: Mapping[str, Any], rounds: int) -> np.ndarray:
+        return self._call(
+            {w: values[w] if w in CONSTANTS else values[w][:rounds] for w in self.words}
+        )
+
+    def _in_round(self, values: Mapping[str, Any], row: int) -> np.ndarray:
         given = {}
         for word in self.words:
             value = values[word]
@@ -57,28 +78,42 @@ class Formula:
             elif word not in CONSTANTS:
                 value = value[row] if word in self._numbers else value[: row + 1]
             given[word] = value
-        return np.asarray(self._function(**given), dtype=float)
+        try:
+            return self._call(given)
+        except Exception as error:
+            error.add_note(f"A theorem's formula raised this for round {values['t'][row]:.0f}.")
+            raise
+
+    def _call(self, given: dict[str, Any]) -> np.ndarray:
+        result = np.asarray(self._function(**given))
+        self.is_test = result.dtype == bool
+        return result.astype(float, copy=False)
+
+    def _works_at_once(self, values: Mapping[str, Any], cuts: Iterable[int]) -> bool:
+        try:
+            whole = self._on_first(values, len(values["t"]))
+            parts = ((cut, self._on_first(values, cut)) for cut in cuts if cut)
+            return whole.shape[:1] == (len(values["t"]),) and all(
+                len(part) == cut
+                and np.allclose(part, whole[:cut], rtol=1e-9, atol=0, equal_nan=True)
+                for cut, part in parts
+            )
+        except Exception:  # such as math.sqrt of an array; a real fault will show round by round
+            return False
 
     def _try_on(self, sample: Mapping[str, Any]) -> None:
         count = len(sample["t"])
-
-        def on_first(rounds: int) -> np.ndarray:
-            given = {w: sample[w] if w in CONSTANTS else sample[w][:rounds] for w in self.words}
-            return np.asarray(self._function(**given), dtype=float)
-
-        try:
-            whole = on_first(count)
-            self.at_once = whole.shape[:1] == (count,) and all(
-                np.allclose(part := on_first(k), whole[:k], rtol=1e-9, atol=0, equal_nan=True)
-                and len(part) == k
-                for k in range(1, count)
-            )
-        except Exception:  # such as math.sqrt of an array; a real fault will show on real data
-            self.at_once = False
-        try:
+        # Values that grow through many scales get past any max or min with a constant.
+        growth = np.logspace(-4, 6, count)
+        grown = {
+            word: (rows.T * growth).T
+            if word not in ("t", *CONSTANTS) and rows.dtype == float
+            else rows
+            for word, rows in sample.items()
+        }
+        self.at_once = all(self._works_at_once(one, range(count)) for one in (sample, grown))
+        with contextlib.suppress(Exception):
             self.per_expert = self.rows(sample, only=[count - 1]).ndim == 2
-        except Exception:
-            self.per_expert = False
 
 
 def is_trusted(function: Callable[..., Any]) -> bool:

@@ -158,7 +158,7 @@ class Ledger:
         values["t"] = np.arange(first + 1.0, played + 1)
         if book.histories:
             values["comparator"] = np.full(played - first, np.nan)
-            if played == self.rounds and book.watches:
+            if book.watches:
                 values["comparator"][-1] = self.comparator_at(book, played)
         with np.errstate(invalid="ignore"):  # inf − inf
             for name in {"loss", "mean_loss"} & values.keys():

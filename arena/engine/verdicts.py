@@ -38,7 +38,7 @@ class Verdict:
     #: The bound at up to 1,000 rounds, and NaN where it is not stated.
     curve_rounds: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
     bound_curve: np.ndarray | None = attrs.field(default=None, repr=False, eq=False)
-    #: True if a theorem about every round could be checked at the horizon only.
+    #: True if a theorem about every round could be checked in the last one only.
     in_part: bool = False
 
     @property
@@ -53,7 +53,7 @@ class Verdict:
         if self.status is Status.VIOLATED:
             return f"violated at round {self.round}"
         if self.in_part:
-            return "holds at the horizon, the only round checked"
+            return "holds in the last round, the only one checked"
         return f"{self.status}, because {self.reason}" if self.reason else str(self.status)
 
     def __str__(self) -> str:
@@ -83,7 +83,7 @@ class Watch:
         known = {**known, **theorem.bindings}
         self.theorem, self._rounds = attrs.evolve(theorem, bindings={}), rounds
         self._constants: dict[str, Any] = {"rounds": rounds, "game": game}
-        self._at_horizon = theorem.horizon_only or "comparator" not in known
+        self._in_part = "comparator" not in known and not theorem.horizon_only
         loss = "mean_loss" if theorem.kind is Kind.MEAN else "loss"
         self._quantity = theorem.quantity or loss.replace("loss", "regret")
         wanted = {} if theorem.unmet else theorem.inputs | {theorem.quantity or "t": False}
@@ -121,6 +121,11 @@ class Watch:
         self._assumed = {
             text: Formula(test, sample, numbers) for text, test in theorem.assumes.items()
         }
+        if self._bound.is_test:
+            raise ArenaError(
+                f"The bound '{theorem.statement}' gives true or false. Return the greatest "
+                "regret allowed."
+            )
         if self._bound.per_expert:
             if "losses" not in known:
                 raise ArenaError(f"The bound '{theorem.statement}' must give one number a round.")
@@ -162,8 +167,9 @@ class Watch:
         values = values | self._constants
         for name, term in theorem.sums.items():
             values[name] = self._running(name, _terms(term, values))
-        # A comparator that is found in hindsight is known at the horizon only.
-        first = len(t) - int(t[-1] == self._rounds) if self._at_horizon else 0
+        first = len(t) - int(t[-1] == self._rounds) if theorem.horizon_only else 0
+        if self._in_part:  # a comparator that is found in hindsight is known for the last row only
+            first = len(t) - 1
         only = [len(t) - 1] if theorem.horizon_only else only
         bound = self._bound.rows(values, only, -np.inf if theorem.lower else np.inf)
         if self._bound.per_expert and bound.shape == values["losses"].shape:
@@ -207,9 +213,8 @@ class Watch:
         status = Status.HOLDS if self._violated is None else Status.VIOLATED
         rounds, curve = (None, None) if self._reason else (marks, np.concatenate(self._curve))
         bound, value = self._last or (None, None)
-        in_part = self._at_horizon and not self.theorem.horizon_only
         return Verdict(
-            self.theorem, status, self._violated, None, bound, value, rounds, curve, in_part
+            self.theorem, status, self._violated, None, bound, value, rounds, curve, self._in_part
         )
 
     def _running(self, name: str, terms: np.ndarray) -> np.ndarray:

@@ -123,26 +123,15 @@ def worst_case(target: Target, plays: int, starts: list[np.ndarray]) -> Attack:
         return sequence
 
     policy, trial_plays = best_policy(target)
-    rivals = [policy] if policy else []
-    if judge.averages:
-        rivals += filter(None, [sample(target, opponents, rounds, fresh=False)])
-    for rival in sorted(rivals, key=lambda found: -found.excesses.mean())[:1]:
-        fresh = sample(target, rival.opposition, rival.rounds, fresh=True)
-        spent += trial_plays + FRESH_SEEDS
-        if fresh and (
-            judge.averages
-            or fresh.interval(fresh.excesses)[0] > worst.excess + 1e-9 * abs(worst.value)
-        ):
-            match = target.match(fresh.opposition, 1, 0, theorems=None).step(fresh.rounds)
-            regret, excess = float(fresh.values.mean()), float(fresh.excesses.mean())
-            return Attack(
-                regret,
-                False,
-                match,
-                fresh.opposition,
-                spent,
-                None,
-                excess,
-                fresh.interval(fresh.values),
-            )
+    # Both are scored again, since a sequence's lead on the training seeds may be mere overfitting.
+    rivals = [(policy.opposition, policy.rounds)] if policy else []
+    rivals += [(opponents, rounds)] * judge.averages
+    spent += trial_plays + FRESH_SEEDS * len(rivals)
+    samples = filter(None, (sample(target, *rival, fresh=True) for rival in rivals))
+    fresh = max(samples, key=lambda found: found.excesses.mean(), default=None)
+    if fresh and (judge.averages or fresh.interval(fresh.excesses)[0] > worst.excess):
+        match = target.match(fresh.opposition, 1, 0, theorems=None).step(fresh.rounds)
+        regret, excess = float(fresh.values.mean()), float(fresh.excesses.mean())
+        interval = fresh.interval(fresh.values, ERROR_RATE / len(rivals))
+        return Attack(regret, False, match, fresh.opposition, spent, None, excess, interval)
     return attrs.evolve(sequence, plays=spent)

@@ -28,9 +28,13 @@ def climb(
             # Level steps are taken too, unless they only make the plan longer.
             if tried[0] > best[0] or (tried[0] == best[0] and len(tried[1]) <= len(best[1])):
                 best = tried
+        judge.score(unrolled(best[1]), thorough=True)
         return best
 
-    waiting = sorted(map(scored, starts), key=lambda found: found[0])
+    waiting = sorted(
+        ((judge.score(unrolled(plan), thorough=True), plan) for plan in starts),
+        key=lambda found: found[0],
+    )
     climbs: list[tuple[float, Plan]] = []
     spent = _STAGES[0][0]
     while judge.plays < began + spent * plays and not stop():

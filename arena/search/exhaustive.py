@@ -29,7 +29,7 @@ def exhaust(judge: Judge, plays: int, rounds: int) -> bool:
                 rows = np.vstack([prefix, move])
                 judge.score(rows)
                 if judge.last_regret is None:  # the game refuses this move
-                    continue
+                    return False
                 key, regret = (
                     rig.fingerprint() if rig.can_merge else len(reached),
                     sign * judge.last_regret,

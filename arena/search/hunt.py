@@ -46,9 +46,11 @@ def hunt(target: Target, plays: int, starts: list[Array]) -> Hunt:
     with np.errstate(all="ignore"):
         complete = exhaust(judge, plays * 2 // 3, target.rounds)
         exhausted = judge.worst if complete else None
+        if not (complete or judge.at_horizon):  # a bound for every round often fails at once
+            opening = 1
+            while opening < target.rounds and exhaust(judge, plays // 40, opening):
+                opening *= 2
         if not complete or target.rows.has_interior or starts:
-            for rows in starts:
-                judge.score(rows, thorough=True)
             plans = [
                 [Segment(len(rows), target.rows.legal(rows.copy()))]
                 for rows in (*starts, *_openings(judge))

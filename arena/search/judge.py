@@ -34,9 +34,7 @@ class Judge:
         self.plays = 0
         self.worst: Finding | None = None
         self.worst_at_horizon: Finding | None = None
-        self.at_horizon = target.theorem.horizon_only or not callable(
-            target.game.scores[0].comparator
-        )
+        self.at_horizon = target.theorem.horizon_only
         #: The shortest sequence seen to break the claim.
         self.earliest: Array | None = None
         #: The greatest share of the bound that was used in the last round.
@@ -51,7 +49,7 @@ class Judge:
             self._reach[:] = math.inf
 
     def score(self, rows: Array, thorough: bool = False) -> float:
-        """The excess in the last round that counts. A slow bound is tried only there."""
+        """The excess in the last round that counts. A slow bound is tried in a few rounds."""
         measured = [self._measure(rig, rows, thorough) for rig in self.rigs]
         if None in measured:
             return -math.inf
@@ -97,6 +95,10 @@ class Judge:
         measured = self._measure(self.rigs[0], rows, thorough=True)
         return measured[1] if measured else None
 
+    def _spots(self, count: int) -> set[int]:
+        """The last row, and two that differ from play to play: any one, and an early one."""
+        return {count - 1, self.plays % count, int(count ** (self.plays * 0.618 % 1)) - 1}
+
     def _measure(self, rig: Rig, rows: Array, thorough: bool) -> tuple[Measure, int | None] | None:
         self.plays += 1
         if (values := rig.play(rows)) is None:
@@ -107,7 +109,7 @@ class Judge:
         ][-1]
         rig.watch.restart()
         try:
-            measure = rig.watch.measure(values, None if thorough else [len(rows) - 1])
+            measure = rig.watch.measure(values, None if thorough else self._spots(len(rows)))
             return measure, rig.watch.first_violation(measure, values)
         except UndefinedBound as error:
             raise Misconduct(rows.copy(), error) from error

@@ -12,6 +12,7 @@ _NATURES = (
     players.Greedy,
     players.LeaderTrap,
     players.NoiseLearner,
+    players.Recall,
     players.Comb,
     players.PoolSplitter,
     players.AdversarialSignals,

@@ -9,9 +9,15 @@ import numpy as np
 from arena.engine.ledger import Book, Tape
 from arena.engine.program import IllegalMove, Program
 from arena.engine.rewinding import Rewinder
+from arena.engine.seating import label_of
+from arena.search.plans import Planner, unrolled
 from arena.search.target import Target
-from protocols.errors import ArenaError
+from protocols.errors import ArenaError, BeyondPrecision
 from protocols.numerics.vectors import Array
+
+
+class Unrepeatable(ArenaError):
+    """The learner plays differently from one seed."""
 
 
 class Misconduct(Exception):
@@ -26,17 +32,37 @@ def is_refusal(error: Exception, target: Target) -> bool:
     """Whether the opposing moves were turned down with a reason, which is no misconduct."""
     if isinstance(error, IllegalMove):
         return error.name in target.rows.places
-    return isinstance(error, ArenaError)
+    return isinstance(error, BeyondPrecision)
 
 
 class Rig:
     def __init__(self, target: Target, *variant: int) -> None:
-        schedule, rounds = target.schedule(*variant), target.rounds
-        self._target, self._variant, self._book = (
-            target,
-            variant,
-            Book(schedule.accounts[0], schedule, target.game, rounds),
-        )
+        self._target, self._variant, self._afresh = target, variant, False
+        self._set_up()
+        # State outside `self` cannot be rewound, but the learner's start may yet reset it.
+        self._afresh = not self._repeats()
+        if self._afresh and not self._repeats():
+            raise Unrepeatable(
+                f"{label_of(target.learner)} does not play the same way twice from one seed. "
+                "Ask for rng, and keep all state in self."
+            )
+
+    def _repeats(self) -> bool:
+        target = self._target
+        planner = Planner(target.rows, [*target.seed])
+        for _ in range(3):
+            rows, losses = unrolled(planner.random_plan(target.rounds)), []
+            for played in (rows, rows[:1], rows):
+                values = self.play(played)
+                losses.append(values and values["loss"].tobytes())
+            if losses[0] != losses[2]:
+                return False
+        return True
+
+    def _set_up(self) -> None:
+        target = self._target
+        schedule, rounds = target.schedule(*self._variant), target.rounds
+        self._book = Book(schedule.accounts[0], schedule, target.game, rounds)
         [self.watch] = self._book.watches
         self._inputs = []
         for move in target.rows.moves:
@@ -65,7 +91,7 @@ class Rig:
     @property
     def can_merge(self) -> bool:
         """Whether, of two plays that reach one state, only that with the worse regret matters."""
-        return not self._book.histories and self.watch.looks_only_at_totals
+        return not (self._afresh or self._book.histories) and self.watch.looks_only_at_totals
 
     def fingerprint(self) -> Hashable:
         return self._rewinder.fingerprint()
@@ -73,6 +99,8 @@ class Rig:
     def play(self, rows: Array) -> dict[str, Any] | None:
         """What the claim needs, a row a round. None if the game itself refuses these moves."""
         played = len(rows)
+        if self._afresh:
+            self._set_up()
         for buffer, place in self._inputs:
             buffer[:played] = rows[:, place]
         self._rewinder.rewind()
@@ -91,7 +119,7 @@ class Rig:
         values["t"] = self._t[:played]
         if self._book.histories:
             values["comparator"] = np.full(played, np.nan)
-            if played == self._target.rounds:
+            if played == self._target.rounds or not self.watch.theorem.horizon_only:
                 histories = {
                     w: self._tapes[slot].rows(0, played) for w, slot in self._book.histories.items()
                 }

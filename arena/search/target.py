@@ -15,7 +15,8 @@ from arena.engine.theorems import ONE_PATH
 from arena.search.moves import Rows
 from players.natures.replay import Recorded
 from players.theorems import Kind, Opposition, Theorem
-from protocols.errors import ArenaError, shown, suggestion, whole
+from protocols.errors import ArenaError, frozen_array, shown, suggestion, whole
+from protocols.losses import Loss, chosen_loss, mixed_loss
 from protocols.numerics.vectors import Array
 from protocols.spec import Protocol
 
@@ -79,12 +80,16 @@ class Target:
     def claiming(self, bound: Any, horizon_only: bool) -> "Target":
         """With a user's bound: a number, a function or a Theorem. Draws make it an expectation."""
         if isinstance(bound, Theorem):
-            return attrs.evolve(self, claim=bound, realised=False)
+            theorem = attrs.evolve(bound, horizon_only=bound.horizon_only or horizon_only)
+            return attrs.evolve(self, claim=theorem, realised=False)
         if callable(bound):
             name = getattr(bound, "__name__", "<lambda>")
             statement, function = f"regret ≤ {'the bound' if name == '<lambda>' else name}", bound
         elif isinstance(bound, int | float | np.number):
             statement, function = f"regret ≤ {bound:.10g}", lambda: bound
+        elif isinstance(bound, list | tuple | np.ndarray):
+            each = frozen_array("bound", bound, ndim=1, finite=False)
+            statement, function = f"regret against each expert ≤ {shown(each)}", lambda: each
         else:
             raise ArenaError(
                 f"bound must be a number, a function or a Theorem, not {shown(bound)}."
@@ -150,7 +155,9 @@ class Target:
     def loss_width(self) -> float:
         """The most that one round can add to the regret, as far as the spec says."""
         losses = self.game.values.get(self.game.meaning(self.game.learner, "losses"))
-        return losses.space.width if losses else math.inf
+        loss = self.game.scores[0].loss
+        within = loss in (mixed_loss, chosen_loss) or isinstance(loss, Loss)
+        return losses.space.width if losses and within else math.inf
 
     @property
     def needs_seeds(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.engine.seating import label_of
 from arena.search.hunt import budget, starting_rows
-from arena.search.rig import Misconduct
+from arena.search.rig import Misconduct, Unrepeatable
 from arena.search.target import Target
 from arena.testing.claims import Outcome, attack_claim, compare_with
 from arena.testing.conduct import check_one_expert, check_replays, refutation
@@ -37,6 +37,7 @@ def check(
     bound: Any = None,
     horizon_only: bool = False,
     no_worse_than: Any = None,
+    one_expert: bool = True,
     seed: int = 0,
     plays: int | None = None,
     moves: Any = None,
@@ -45,7 +46,8 @@ def check(
 ) -> Report:
     """Try to refute `bound`, or `no_worse_than`, or else the learner's own theorems.
 
-    Its conduct is checked too. A failure raises `Refuted`, an AssertionError. The other
+    Its conduct is checked too, also in the game with one expert unless `one_expert` is False.
+    A failure raises `Refuted`, an AssertionError. The other
     arguments are those of `attack`, and `plays` is for each claim.
     """
     __tracebackhide__ = True  # pytest then shows the user's line, not this one
@@ -65,10 +67,13 @@ def check(
             if no_worse_than is not None:
                 target = plain
                 outcomes.append(compare_with(target, no_worse_than, plays, starts))
-            check_one_expert(plain)
+            if one_expert:
+                check_one_expert(plain)
     except Misconduct as misconduct:
         failure = refutation(target, misconduct)
         raise failure from failure.__cause__
+    except Unrepeatable as error:
+        raise Refuted(str(error)) from None
     except Refuted as failure:
         raise failure.with_traceback(None) from failure.__cause__
     if all(outcome.reason for outcome in outcomes):

@@ -8,8 +8,9 @@ from arena.search.attack import Attack, worst_case
 from arena.search.hunt import hunt
 from arena.search.judge import Judge
 from arena.search.rescoring import ERROR_RATE, FRESH_SEEDS, Sample, best_policy, sample
+from arena.search.rig import Misconduct, Unrepeatable
 from arena.search.target import Target
-from arena.testing.conduct import check_replay
+from arena.testing.conduct import check_replay, refutation
 from arena.testing.failures import Refuted, replay_code, table
 from arena.testing.shrinking import shortest_violation
 from players.theorems import Kind
@@ -58,10 +59,7 @@ def attack_claim(target: Target, plays: int, starts: list[Array]) -> Outcome:
     if judge.earliest is not None:
         raise _violation(target, judge, plays)
     spent = judge.plays + (_test_on_seeds(target, judge) if theorem.kind is not Kind.PATH else 0)
-    every_round = theorem.horizon_only or not judge.at_horizon
     proved = target.rows.describe_finite() if searched.exhausted else None
-    if proved and not every_round:
-        proved += ", at the horizon"
     if proved and theorem.kind is Kind.PATH and target.is_random:
         proved += ", for this seed"
     return Outcome(str(theorem), spent, proved, judge.share, not judge.binding)
@@ -74,6 +72,8 @@ def _violation(target: Target, judge: Judge, plays: int) -> Refuted:
     assert worst is not None
     witness = target.match(opposition).step(len(rows))
     verdict, quantity = witness.verdicts[0], target.theorem.quantity
+    if verdict.round is None:
+        raise Unrepeatable(f"{label_of(target.learner)} does not replay. Keep all state in self.")
     more = {quantity: witness.curve(quantity)} if quantity else {}
     if verdict.bound_curve is not None and verdict.curve_rounds is not None:
         more["bound"] = np.full(len(rows), np.nan)
@@ -108,11 +108,18 @@ def _test_on_seeds(target: Target, judge: Judge) -> int:
     findings = [judge.worst if judge.averages else None, judge.worst_at_horizon]
     rivals = {f.rows.tobytes(): (target.replaying(f.rows), len(f.rows)) for f in findings if f}
     policy, spent = best_policy(target)
+    judge.share = None if judge.averages else judge.share  # the training seeds flatter it
     tests = [*rivals.values(), *([(policy.opposition, policy.rounds)] if policy else [])]
     for opposition, rounds in tests:
         if (fresh := sample(target, opposition, rounds, fresh=True)) is None:
             continue
         spent, level = spent + FRESH_SEEDS, ERROR_RATE / len(tests)
+        if judge.averages and rounds == target.rounds and not target.theorem.lower:
+            value, bound = fresh.values.mean(), (fresh.values - fresh.excesses).mean()
+            if 0 < bound < np.inf:
+                judge.share = max(
+                    float(value / bound), -np.inf if judge.share is None else judge.share
+                )
         if target.theorem.kind is Kind.PROBABLE:
             if (
                 fresh.violations
@@ -150,7 +157,11 @@ def compare_with(target: Target, baseline: object, plays: int, starts: list[Arra
     target = target.claiming(0.0, horizon_only=True)
     mine = worst_case(target, plays, starts)
     rival = attrs.evolve(target, learner=baseline).claiming(0.0, horizon_only=True)
-    theirs = worst_case(rival, plays, [*starts, target.recorded(mine.match)])
+    try:
+        theirs = worst_case(rival, plays, [*starts, target.recorded(mine.match)])
+    except Misconduct as misconduct:
+        failure = refutation(rival, misconduct, "The baseline, which is `learner` below, failed: ")
+        raise failure from failure.__cause__
     claim = f"the worst regret is no more than {label_of(baseline)}'s"
     limit = _range(theirs)[1] + BASELINE_MARGIN * abs(theirs.regret) + 1e-9
     if _range(mine)[0] > limit:

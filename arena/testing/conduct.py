@@ -12,7 +12,6 @@ from arena.engine.native.memory import fields
 from arena.engine.program import IllegalMove
 from arena.engine.seating import GENERATORS, label_of
 from arena.engine.verdicts import UndefinedBound
-from arena.search.judge import Judge
 from arena.search.moves import Rows
 from arena.search.plans import Planner, unrolled
 from arena.search.rig import Misconduct, is_refusal
@@ -20,8 +19,9 @@ from arena.search.target import Target
 from arena.testing.failures import Refuted, replay_code, table
 from arena.testing.shrinking import shrink
 from players.wrappers import Wrapper
-from protocols.errors import ArenaError
 from protocols.numerics.vectors import Array
+
+_ALONE = "In the game with one expert (skip it with one_expert=False), "
 
 
 def check_replays(target: Target) -> None:
@@ -74,25 +74,28 @@ def check_replay(target: Target, rows: Array) -> None:
             )
 
 
-def refutation(target: Target, misconduct: Misconduct, context: str = "") -> Refuted:
+def refutation(
+    target: Target, misconduct: Misconduct, context: str = "", game: str = "game"
+) -> Refuted:
     """The failure, with the shortest sequence found to bring about the same kind of error."""
-    kind, error = type(misconduct.error), misconduct.error
-    judge = Judge(attrs.evolve(target, seed=(*target.seed, *misconduct.variant), realised=True))
+    kind, error, variant = type(misconduct.error), misconduct.error, misconduct.variant
+    settings: dict[str, Any] = {} if kind is UndefinedBound else {"theorems": []}
 
     def fails(rows: Array) -> int | None:
-        nonlocal error
+        match = target.match(target.replaying(rows), *variant, **settings)
         try:
-            judge.violated_at(rows)
-        except Misconduct as again:
-            if type(again.error) is kind:
-                error = again.error
-                return len(again.rows)
+            _ = match.step(len(rows)).verdicts
+        except Exception as again:
+            return (
+                min(match.t + 1, len(rows))
+                if type(again) is kind and not is_refusal(again, target)
+                else None
+            )
         return None
 
     with np.errstate(all="ignore"):
         rows = shrink(misconduct.rows, fails, target.rows)
-        opposition = target.replaying(rows)
-        match = judge.target.match(opposition, theorems=[])
+        match = target.match(opposition := target.replaying(rows), *variant, theorems=[])
         try:
             match.step(len(rows))
         except Exception as again:
@@ -100,9 +103,9 @@ def refutation(target: Target, misconduct: Misconduct, context: str = "") -> Ref
     told = str(error)
     if not isinstance(error, IllegalMove | UndefinedBound):
         told = f"{label_of(target.learner)} raised {error!r} in round {len(rows)}."
-    code = replay_code(match, opposition, len(rows), target.fixed)
+    code = replay_code(match, opposition, len(rows), target.fixed).replace("game", game, 1)
     failure = Refuted(f"{context}{told}\n{table(match)}", match, code=code)
-    failure.__cause__ = None if isinstance(error, ArenaError) else error
+    failure.__cause__ = None if isinstance(error, IllegalMove | UndefinedBound) else error
     return failure
 
 
@@ -128,12 +131,11 @@ def check_one_expert(target: Target) -> None:
         _played(alone, sequence)
     except Misconduct as misconduct:
         if isinstance(misconduct.error, ArithmeticError) or "nan" in str(misconduct.error):
-            failure = refutation(alone, misconduct, "In the game with one expert, ")
+            failure = refutation(alone, misconduct, _ALONE, "game.resized(1)")
             raise failure from failure.__cause__
     except ArithmeticError as error:
         raise Refuted(
-            f"In the game with one expert, {label_of(target.learner)} raised {error!r} as it "
-            "started."
+            f"{_ALONE}{label_of(target.learner)} raised {error!r} as it started."
         ) from error
     except Exception:
         return

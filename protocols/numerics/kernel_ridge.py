@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from protocols.errors import ArenaError
+from protocols.errors import ArenaError, BeyondPrecision
 from protocols.numerics.marks import compiled, primitive
 from protocols.numerics.vectors import Array, dot, store
 
@@ -55,7 +55,7 @@ class KernelFit:
             if not (
                 residual >= -1e-3 * self.penalty and abs(own) < 1e12 * (self.penalty + residual)
             ):
-                raise ArenaError(
+                raise BeyondPrecision(
                     "The kernel matrix is not positive semidefinite, or is too ill-conditioned for "
                     "floats. Check the kernel, scale the signals down, or raise the penalty."
                 )

@@ -175,7 +175,7 @@ def test_a_check_at_the_horizon_alone_says_so():
     match = arena.play(
         protocols.portfolio(2), 5, investor=UniversalPortfolio(), market=Contrarian()
     )
-    assert match.verdicts[0].summary == "holds at the horizon, the only round checked"
+    assert match.verdicts[0].summary == "holds in the last round, the only one checked"
 
 
 def test_simultaneous_draws_are_not_seen():
@@ -227,3 +227,12 @@ def test_a_rules_theorem_speaks_of_its_own_weights_and_loss(game, learner):
         [match.mean_regret] * 2
     )
     assert {v.status for v in match.verdicts} == {"holds"}
+
+
+@pytest.mark.parametrize("floor", [1, 1e9])
+def test_a_bound_never_sees_later_rounds(floor):
+    theorem = Theorem("scaled", lambda t, losses: np.sqrt(t) * max(floor, losses.max()))
+    nature = Replay(losses=[[0, floor]] * 9 + [[10 * floor] * 2])
+    game = protocols.allocation(2, range=(0, 10 * floor))
+    match = arena.play(game, allocator=Constant([0.5, 0.5]), nature=nature, theorems=[theorem])
+    assert (match.verdicts[0].round, match.verdicts[0].bound_curve[8]) == (5, 3 * floor)

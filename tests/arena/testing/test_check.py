@@ -205,3 +205,84 @@ def test_no_false_alarm_on_the_perturbed_leader(seed):
 def test_the_command(arguments, status, printed):
     result = CliRunner().invoke(app, ["check", *arguments], catch_exceptions=False)
     assert result.exit_code == status and printed in result.stdout
+
+
+@pytest.mark.parametrize(
+    "bound",
+    [lambda t: 1.3 * math.sqrt(t), lambda t, comparator: 1.3 * math.sqrt(t) + 0 * comparator],
+)
+def test_a_bound_for_one_round_is_searched_in_early_rounds_too(bound):
+    assert refuted(protocols.allocation(5), players.Hedge(), 100, bound=bound).witness.t < 10
+
+
+def test_a_comparator_found_in_hindsight_is_checked_in_early_rounds_too():
+    game, learner = protocols.portfolio(2), players.UniversalPortfolio()
+    assert refuted(game, learner, 30, bound=lambda t: 1.1 * np.log(t), plays=200).witness.t == 1
+
+
+def test_a_learner_that_misuses_the_library_has_crashed():
+    class Misusing(MyHedge):
+        def weights(self):
+            return players.Hedge(eta=-1) if np.ptp(self.totals) else super().weights()
+
+    assert "raised ArenaError" in str(refuted(TWO, Misusing(0.3), 10, bound=0.6))
+
+
+def test_outside_state_that_start_resets_is_no_fault():
+    totals = np.zeros(2)
+
+    class Outside:
+        def start(self):
+            totals[:] = 0
+
+        def weights(self):
+            return zoo.softmin(0.5 * totals)
+
+        def update(self, losses):
+            totals[:] += losses
+
+    report = arena.check(TWO, Outside(), 20, bound=lambda t: math.log(2) / 0.5 + t / 16, plays=600)
+    assert 0.8 < report.outcomes[0].ratio < 1
+
+
+def test_one_off_noise_on_any_scale_is_found_out():
+    class Once:
+        def start(self, rng):
+            self.totals = rng.exponential(10, 2)
+
+        def choice(self):
+            return self.totals.argmin()
+
+        def update(self, losses):
+            self.totals[: len(losses)] += losses
+
+    failure = refuted(
+        protocols.follow_expert(2), Once(), 200, bound=50, horizon_only=True, plays=300
+    )
+    assert "players.Recall()" in failure.code
+
+
+def test_the_ratio_of_a_sampled_learner_comes_from_unused_seeds():
+    class Sampler(MyHedge):
+        def choice(self, rng):
+            return int(rng.random() > self.weights()[0])
+
+    report = arena.check(
+        protocols.follow_expert(2), Sampler(0.5), 20, bound=2.64, plays=2000, one_expert=False
+    )
+    assert 0.3 < report.outcomes[0].ratio < 1.1
+
+
+def test_blame_and_replay_code_are_right():
+    def crash(t):
+        raise KeyError("base")
+
+    assert "The baseline" in str(refuted(TWO, players.Hedge(), 5, no_worse_than=crash, plays=50))
+    with pytest.raises(ZeroDivisionError):
+        replayed(refuted(TWO, zoo.DividesByLogN(), 5, plays=50).code, TWO, zoo.DividesByLogN())
+    assert arena.check(TWO, zoo.DividesByLogN(), 5, plays=50, one_expert=False)
+
+
+def test_a_test_is_not_taken_for_a_bound():
+    with pytest.raises(arena.ArenaError, match="true or false"):
+        arena.check(TWO, players.Hedge(), 5, bound=lambda loss, comparator: loss - comparator <= 9)
