@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.engine.steps import Role, Slot, Step, Trial
+from arena.engine.steps import Role, Slot, Step, Trial, with_tried
 from protocols.information import title
 
 
@@ -30,7 +30,7 @@ def _looks(
     steps: list[Step], side: set[str], later_rounds: bool, rules: bool = False
 ) -> Iterator[tuple[Step, Slot]]:
     """Each step of a seat that reads a value which depends on the draws, and that value."""
-    steps = list(_flattened(steps))
+    steps = with_tried(steps)
     tainted: set[int] = set()  # of slots, and of actors that remember
     while True:
         count = len(tainted)
@@ -51,11 +51,3 @@ def _reads(step: Step) -> Iterator[Slot]:
             yield source
         elif isinstance(source, Trial):
             yield from (slot for inner in source.steps for slot in _reads(inner))
-
-
-def _flattened(steps: list[Step]) -> Iterator[Step]:
-    for step in steps:
-        for source in step.inputs.values():
-            if isinstance(source, Trial):
-                yield from source.steps
-        yield step

@@ -17,6 +17,14 @@ CURVE_POINTS = 1000
 _CHUNK_ROUNDS, _CHUNK_CELLS = 2**15, 2**20
 
 
+def with_regrets(totals: dict[str, Any]) -> dict[str, Any]:
+    """The totals, with `regret` beside `loss`, and `mean_regret` beside any `mean_loss`."""
+    with np.errstate(invalid="ignore"):  # inf − inf
+        for name in {"loss", "mean_loss"} & totals.keys():
+            totals[name.replace("loss", "regret")] = totals[name] - totals["comparator"]
+    return totals
+
+
 class Tape:
     """The rows of one slot: all of them, or only those of the current chunk."""
 
@@ -160,10 +168,7 @@ class Ledger:
             values["comparator"] = np.full(played - first, np.nan)
             if book.watches:
                 values["comparator"][-1] = self.comparator_at(book, played)
-        with np.errstate(invalid="ignore"):  # inf − inf
-            for name in {"loss", "mean_loss"} & values.keys():
-                values[name.replace("loss", "regret")] = values[name] - values["comparator"]
-        return values
+        return with_regrets(values)
 
     def _follow(self, watch: Watch, totals: dict[str, Any], first: int) -> None:
         own = {

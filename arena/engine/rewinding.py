@@ -3,14 +3,14 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from arena.engine.copying import Snapshot
 from arena.engine.program import Program
-from arena.engine.steps import Role, Slot, Step, Trial
+from arena.engine.steps import Role, Slot, Step, with_tried
 from protocols.numerics.marks import CompiledFunction
 
 
@@ -18,7 +18,7 @@ class Rewinder:
     def __init__(self, program: Program, steps: list[Step], forgotten: set[Slot]) -> None:
         """States that differ only in the totals kept in `forgotten` get one fingerprint."""
         self._program, self._memory = program, program.binder.memory
-        steps = [step for step in _every(steps) if step.role is not Role.CHECK]
+        steps = [step for step in with_tried(steps) if step.role is not Role.CHECK]
         ignored = {id(step.actor) for step in steps if step.output in forgotten}
         buffers = self._memory.buffers()
         self._saved = [(buffer, buffer.copy()) for group in buffers.values() for buffer in group]
@@ -63,14 +63,6 @@ class Rewinder:
             and Snapshot([_state(a) for a in self._telling_plain], self._kept).key
         )
         return b"".join(array.tobytes() for array in arrays), plain or None
-
-
-def _every(steps: list[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield step
-        for source in step.inputs.values():
-            if isinstance(source, Trial):
-                yield from source.steps
 
 
 def _may_have_state(actor: Any) -> bool:

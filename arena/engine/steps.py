@@ -71,6 +71,12 @@ class Step:
         return self.output is not None and self.inputs.get("out") is self.output
 
     @property
+    def tried(self) -> "list[Step]":
+        """The steps that it runs itself, through `what_if` or `regret_if`."""
+        trials = (source for source in self.inputs.values() if isinstance(source, Trial))
+        return [step for trial in trials for step in trial.steps]
+
+    @property
     def function(self) -> Any:
         if self.method == "__call__":
             return self.actor
@@ -79,6 +85,11 @@ class Step:
         return (
             found if callable(found) else getattr(type(self.actor), self.method).__get__(self.actor)
         )
+
+
+def with_tried(steps: list[Step]) -> list[Step]:
+    """Each step, after those that it tries."""
+    return [one for step in steps for one in (*step.tried, step)]
 
 
 def checked(step: Step) -> list[Step]:

@@ -7,7 +7,6 @@ import numpy as np
 
 import players
 from arena.engine.match import Match
-from arena.engine.verdicts import UndefinedBound
 from arena.search.climbing import climb
 from arena.search.exhaustive import exhaust
 from arena.search.judge import Finding, Judge
@@ -95,7 +94,7 @@ def played(
             try:
                 target.match(target.replaying(tried), *variant).step(len(tried))
             except Exception as again:
-                if isinstance(again, UndefinedBound) or not is_refusal(again, target):
+                if not is_refusal(again, target):
                     raise Misconduct(tried, again, variant) from error
         return None
 

@@ -1,15 +1,16 @@
 """Plays one learner against many sequences, setting up only once."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
-from arena.engine.ledger import Book, Tape
+from arena.engine.ledger import Book, Tape, with_regrets
 from arena.engine.program import IllegalMove, Program
 from arena.engine.rewinding import Rewinder
 from arena.engine.seating import label_of
+from arena.engine.steps import Slot
 from arena.search.plans import Planner, unrolled
 from arena.search.target import Target
 from protocols.errors import ArenaError, BeyondPrecision
@@ -71,12 +72,10 @@ class Rig:
             shown.flags.writeable = False
             schedule.replayed[move.name].rows = shown
             self._inputs.append((rows, target.rows.places[move.name]))
-        named = {**self._book.totals, **self.watch.needs}
+        read = (self._book.totals, self.watch.needs, self._book.histories)
         self._tapes = {
-            slot: Tape(slot, rounds, whole=True)
-            for slot in (*named.values(), *self._book.histories.values())
+            slot: Tape(slot, rounds, whole=True) for slots in read for slot in slots.values()
         }
-        self._columns = {word: self._tapes[slot] for word, slot in named.items()}
         self._targets = [tape.target(0, 0) for tape in self._tapes.values()]
         self._program = Program(schedule.steps, schedule.clock, list(self._tapes), 0, compile=True)
         totals = {
@@ -115,18 +114,14 @@ class Rig:
             raise Misconduct(
                 rows[: self._program.played + 1].copy(), error, self._variant
             ) from error
-        values = {word: tape.rows(0, played) for word, tape in self._columns.items()}
+        values = self._read(self._book.totals, played)
         values["t"] = self._t[:played]
         if self._book.histories:
             values["comparator"] = np.full(played, np.nan)
             if played == self._target.rounds or not self.watch.theorem.horizon_only:
-                histories = {
-                    w: self._tapes[slot].rows(0, played) for w, slot in self._book.histories.items()
-                }
+                histories = self._read(self._book.histories, played)
                 values["comparator"][-1] = self._book.score.comparator.at_horizon(**histories)
-        for name, slot in self._book.totals.items():
-            if name in ("loss", "mean_loss"):
-                values[name.replace("loss", "regret")] = (
-                    self._tapes[slot].rows(0, played) - values["comparator"]
-                )
-        return values
+        return with_regrets(values) | self._read(self.watch.needs, played)
+
+    def _read(self, slots: Mapping[str, Slot], played: int) -> dict[str, Any]:
+        return {word: self._tapes[slot].rows(0, played) for word, slot in slots.items()}

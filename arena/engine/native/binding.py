@@ -1,7 +1,7 @@
 """Gives each compiled step its machine code and a frame that points at its arguments."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Binder:
         # An object's state lives either in a struct or in Python, so its steps all go one way.
         self._python: set[int] = set()
         for step in steps:
-            together = [*_tried(step), step]
+            together = [*step.tried, step]
             if not compile or any(one.python or not runs_compiled(one.actor) for one in together):
                 self._python.update(id(one.actor) for one in together)
 
@@ -107,12 +107,6 @@ def _method(kind: Any, name: str) -> Any:
     if (method := kind.method(name)) is None:
         raise ArenaError(f"{kind.cls.__name__}.{name} must be an ordinary method to be compiled.")
     return method.dispatcher
-
-
-def _tried(step: Step) -> Iterator[Step]:
-    for source in step.inputs.values():
-        if isinstance(source, Trial):
-            yield from source.steps
 
 
 def _shaped(slot: Slot) -> np.ndarray:
